@@ -1,0 +1,107 @@
+"""Parsers backed by a folder of Stanza models. Stanza is imported only when a text has to be parsed."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from parsers.base import Parser, content_hash
+from parsers.errors import ParserError, first_line
+from parsers.tree import Parse
+
+if TYPE_CHECKING:
+    from parsers.pipeline import Pipeline
+
+PROCESSORS = ("tokenize", "mwt", "pos", "lemma", "depparse")
+OPTIONAL_PROCESSORS = ("mwt", "lemma")
+
+
+class StanzaParser(Parser):
+    """The default English package of a folder laid out as `stanza.download` leaves it."""
+
+    def __init__(self, folder: Path, cache_dir: Path | None = None) -> None:
+        super().__init__(cache_dir)
+        self.folder = folder
+
+    @cached_property
+    def identity(self) -> str:
+        return f"stanza-{content_hash(path for paths in self._models.values() for path in paths)}"
+
+    @cached_property
+    def _models(self) -> dict[str, list[Path]]:
+        return find_models(self.folder)
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        processors = list(self._models)
+        try:
+            from parsers.pipeline import Pipeline
+        except ImportError as error:
+            raise ParserError(f"parsing new text needs Stanza: {first_line(error)}") from error
+        return Pipeline(self.folder, processors)
+
+    def _parse_new(self, texts: Sequence[str]) -> list[Parse]:
+        return self._pipeline.parse(texts)
+
+
+class StanfordParser(StanzaParser):
+    """Stanford's official English models, which Stanza downloads on first use."""
+
+    def __init__(self, cache_dir: Path | None = None) -> None:
+        from platformdirs import user_cache_path
+
+        folder = os.environ.get("STANZA_RESOURCES_DIR") or user_cache_path("acmn") / "stanza"
+        super().__init__(Path(folder), cache_dir)
+
+    @cached_property
+    def _models(self) -> dict[str, list[Path]]:
+        try:
+            return find_models(self.folder)
+        except ParserError:
+            self._download()
+        return find_models(self.folder)
+
+    def _download(self) -> None:
+        try:
+            import stanza
+            from stanza.resources.common import download_resources_json
+
+            download_resources_json(str(self.folder))
+            processors = ",".join(_model_files(self.folder))
+            stanza.download("en", str(self.folder), processors=processors, download_json=False)
+        except Exception as error:  # requests, the hub client and Stanza's checksum each raise their own
+            raise ParserError(f"cannot download Stanford's English models: {first_line(error)}") from error
+
+
+def find_models(folder: Path) -> dict[str, list[Path]]:
+    """For each processor that parsing uses, its model and the files that the model depends on."""
+    models = _model_files(folder)
+    for paths in models.values():
+        for path in paths:
+            if not path.is_file():
+                raise ParserError(f"{folder} is not a complete Stanza folder: {path} is missing")
+    return models
+
+
+def _model_files(folder: Path) -> dict[str, list[Path]]:
+    index = folder / "resources.json"
+    try:
+        english = json.loads(index.read_bytes())["en"]
+        packages = english["packages"]["default"]
+        models = {}
+        for processor in PROCESSORS:
+            if processor in OPTIONAL_PROCESSORS and packages.get(processor, "identity") == "identity":
+                continue
+            needs = english[processor][packages[processor]].get("dependencies", [])
+            names = [(processor, packages[processor]), *((need["model"], need["package"]) for need in needs)]
+            models[processor] = [folder / "en" / kind / f"{package}.pt" for kind, package in names]
+    except OSError as error:
+        raise ParserError(f"{folder} is not a Stanza folder: cannot read {index.name}") from error
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        cause = f"no entry {error}" if isinstance(error, KeyError) else first_line(error)
+        raise ParserError(f"{index} does not describe an English parser: {cause}") from error
+    return models
