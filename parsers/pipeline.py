@@ -9,6 +9,7 @@ import stanza
 import torch
 
 from parsers.base import check_word_counts
+from parsers.batched import BatchedPipeline
 from parsers.errors import ParserError, first_line
 from parsers.tree import Parse, join_sentences
 
@@ -16,9 +17,10 @@ from parsers.tree import Parse, join_sentences
 class Pipeline:
     def __init__(self, folder: Path, processors: Sequence[str]) -> None:
         self._stanza = load_stanza(folder, processors)
+        self.batched = BatchedPipeline(self._stanza) if BatchedPipeline.supports(self._stanza) else None
 
     def parse(self, texts: Sequence[str]) -> list[Parse]:
-        return parse_with_stanza(self._stanza, texts)
+        return self.batched.parse(texts) if self.batched else parse_with_stanza(self._stanza, texts)
 
 
 def load_stanza(folder: Path, processors: Sequence[str], **options: object) -> stanza.Pipeline:
