@@ -37,7 +37,7 @@ class BatchedPipeline:
 
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         with Workers() as workers:
-            sentences = workers.map_by_length(self._tokenizer.split, texts, batch_size=16384)
+            sentences = workers.map_by_length(self._tokenizer.split, texts, batch_size=8192)
             check_word_counts(map(len, sentences))
             words = list({word: None for sentence in sentences for word in sentence})
             rows = {word: row for row, word in enumerate(words)}
@@ -51,7 +51,7 @@ class BatchedPipeline:
                 trees = self._parser.parse(parser_ids[index], upos, xpos)
                 return [(tags, *tree) for tags, tree in zip(upos, trees, strict=True)]
 
-            analyses = workers.map_by_length(analyse, sentences, batch_size=2048)
+            analyses = workers.map_by_length(analyse, sentences, batch_size=1024)
         return [
             Parse(sentence, tags, heads, relations, text)
             for text, sentence, (tags, heads, relations) in zip(texts, sentences, analyses, strict=True)

@@ -24,6 +24,7 @@ class DependencyParser:
     def __init__(self, processor: DepparseProcessor) -> None:
         self._model = processor.trainer.model.eval()
         self._vocab = processor.vocab
+        self._repairs = processor.config.get("resolve_head_constraints", True)
         relations = self._vocab["deprel"]
         self._relations = np.array(relations.unmap(range(VOCAB_PREFIX_SIZE, len(relations))), dtype=object)
 
@@ -52,7 +53,8 @@ class DependencyParser:
             zip((best_heads - 1).tolist(), best_relations, strict=True)
         ):
             # Best heads that form a tree are the best spanning tree, so there is rarely anything to decode.
-            if is_tree(heads) and not find_head_constraint_violations([None, *heads], relations):
+            needs_repair = self._repairs and find_head_constraint_violations([None, *heads], relations)
+            if is_tree(heads) and not needs_repair:
                 trees.append((tuple(heads), tuple(relations)))
             else:
                 trees.append(self._decode(states[sentence, None], scores[sentence, None]))
@@ -102,10 +104,10 @@ class DependencyParser:
         return scores.numpy().argmax(1).reshape(heads.shape)
 
     def _decode(self, states: Tensor, scores: Tensor) -> Arcs:
-        """Stanza's own spanning-tree decoder, and its repair of double subjects and objects."""
+        """Stanza's own spanning-tree decoder, and its repair of double subjects if the model asks for it."""
         relations = self._model.deprel(states, states).log_softmax(3).numpy()
         predictions = [scores.log_softmax(2).numpy(), relations.argmax(3) + VOCAB_PREFIX_SIZE, relations]
         (arcs,) = GraphParser.decode_graph_predictions(
-            self._vocab["deprel"], 1, predictions, [states.shape[1]], resolve_head_constraints=True
+            self._vocab["deprel"], 1, predictions, [states.shape[1]], resolve_head_constraints=self._repairs
         )
         return tuple(int(head) - 1 for head, _ in arcs), tuple(relation for _, relation in arcs)
