@@ -1,0 +1,1 @@
+"""The recipe for the bundled parser, and the measurements quoted in docs/parser.md."""
