@@ -1,0 +1,1 @@
+"""Trunks that use no tree, on the same encoders, head and trainer."""

@@ -1,0 +1,51 @@
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from acmn.model.batch import PADDING, Batch, Cells, Reading, Texts
+from acmn.model.encoders.words import BiLSTM
+
+
+class Question(NamedTuple):
+    vector: Tensor  # examples width
+    words: Tensor  # examples words width
+    is_padding: Tensor  # examples words
+
+
+class QuestionEncoder(nn.Module):
+    """The tree model's Bi-LSTM, read at its two ends."""
+
+    def __init__(self, vocabulary: int, embedding: int, hidden: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(vocabulary, embedding, padding_idx=PADDING)
+        self.lstm = BiLSTM(embedding, hidden)
+        self.width = self.lstm.width
+        self.norm = nn.LayerNorm(self.width)
+
+    def forward(self, texts: Texts) -> Question:
+        words = self.lstm(self.embedding(texts.tokens), texts)
+        rightward, leftward = words.chunk(2, -1)
+        last = rightward.take_along_dim(texts.lengths[:, None, None] - 1, 1)[:, 0]
+        vector = self.norm(torch.cat([last, leftward[:, 0]], -1))
+        is_padding = torch.arange(words.shape[1], device=words.device) >= texts.lengths[:, None]
+        return Question._make(part.index_select(0, texts.of_example) for part in (vector, words, is_padding))
+
+
+class Baseline(nn.Module):
+    summary_width: int
+
+    def __init__(self, image_encoder: nn.Module, question_encoder: QuestionEncoder) -> None:
+        super().__init__()
+        self.image_encoder = image_encoder
+        self.question_encoder = question_encoder
+
+    def forward(self, batch: Batch) -> Reading:
+        cells = self.image_encoder(batch.images)
+        return Reading(
+            self.summarise(self.question_encoder(batch.texts), cells, batch.image_of_example), cells
+        )
+
+    def summarise(self, question: Question, cells: Cells, image: Tensor) -> Tensor:
+        """-> examples width. `image` is each example's index into `cells`."""
+        raise NotImplementedError

@@ -1,0 +1,29 @@
+"""Relation Network (Santoro et al. 2017): the sum of g(o_i, o_j, q) over all pairs of cells."""
+
+import torch
+from einops import rearrange
+from torch import Tensor, nn
+
+from acmn.model.baselines.base import Baseline, Question, QuestionEncoder
+from acmn.model.batch import Cells
+
+
+class RelationNetwork(Baseline):
+    def __init__(
+        self, image_encoder: nn.Module, question_encoder: QuestionEncoder, cell: int, width: int, depth: int
+    ) -> None:
+        super().__init__(image_encoder, question_encoder)
+        self.summary_width = width
+        # g's first layer is a sum of three projections, so each is computed once and not once a pair.
+        self.objects = nn.Linear(cell, 2 * width, bias=False)
+        self.question = nn.Linear(question_encoder.width, width)
+        layers = (part for _ in range(depth - 1) for part in (nn.Linear(width, width), nn.ReLU(inplace=True)))
+        self.g = nn.Sequential(nn.ReLU(inplace=True), *layers)
+
+    def summarise(self, question: Question, cells: Cells, image: Tensor) -> Tensor:
+        first, second = self.objects(cells.features).chunk(2, -1)
+        pairs = rearrange(first[:, :, None] + second[:, None], "images i j width -> images (i j) width")
+        presence = cells.log_presence.exp().index_select(0, image)
+        weights = rearrange(presence[:, :, None] * presence[:, None], "examples i j -> examples 1 (i j)")
+        related = self.g(pairs.index_select(0, image) + self.question(question.vector)[:, None])
+        return torch.bmm(weights, related)[:, 0]

@@ -1,0 +1,75 @@
+"""What `forward` takes and returns. These are NamedTuples so that Accelerate can move them."""
+
+from typing import NamedTuple
+
+from torch import Tensor
+
+PADDING = 0
+ABSENT = -1e4  # the log presence of a cell that is not there
+
+
+class Texts(NamedTuple):
+    """The distinct texts of a batch, longest first."""
+
+    tokens: Tensor  # texts words
+    lengths: Tensor  # texts
+    owners: Tensor  # texts words: the position of the word whose node holds each word
+    blocks: tuple[tuple[int, int], ...]  # (texts, words) of each run of texts of similar length
+    of_example: Tensor  # examples: each example's text
+
+
+class Forest(NamedTuple):
+    """All nodes of a batch, deepest level first.
+
+    Levels go by depth, so a node's children are all in the level just before its own, and the last
+    level is the roots, in the order of the examples.
+    """
+
+    word: Tensor  # nodes: index into the flattened (texts words)
+    relation: Tensor  # nodes
+    kind: Tensor  # nodes
+    names_thing: Tensor  # nodes: whether it is a noun or the root
+    parent: Tensor  # nodes: index within the next level
+    image: Tensor  # nodes
+    slot: Tensor  # nodes: index into the level's flattened (images slots)
+    example: Tensor  # nodes
+    sizes: tuple[int, ...]  # nodes in each level
+    slots: tuple[int, ...]
+
+
+class Edits(NamedTuple):
+    """Interventions, for each node of the forest. Here `cells` is the input's whole grid, or all its regions."""
+
+    silenced: Tensor  # nodes: whether its parent hears nothing from it
+    pinned: Tensor  # nodes: whether `scores` replace its own
+    scores: Tensor  # nodes cells
+
+
+class Batch(NamedTuple):
+    images: Tensor  # images rows columns channels, or images cells channels
+    image_of_example: Tensor  # examples
+    texts: Texts
+    forest: Forest
+    answers: Tensor  # examples: -1 where there is none that the model knows
+    edits: Edits | None = None
+
+
+class Cells(NamedTuple):
+    """An image encoder's output."""
+
+    features: Tensor  # images cells width
+    positions: Tensor  # images cells xy
+    log_presence: Tensor  # images cells: how far each cell stands for an object of its own
+    origin: Tensor  # images cells: index into the input's flattened grid, or its regions
+    shape: tuple[int, ...]  # (rows, columns) or (regions,) of all that `origin` can point to
+
+
+class Reading(NamedTuple):
+    """A trunk's output, which every head reads. Nodes are in the forest's order."""
+
+    summary: Tensor  # examples width: the root's state
+    cells: Cells
+    attention: Tensor | None = None  # nodes cells
+    mask: Tensor | None = None  # nodes cells
+    states: Tensor | None = None  # nodes width
+    queries: Tensor | None = None  # nodes width

@@ -1,0 +1,42 @@
+import torch
+from einops import repeat
+from torch import Tensor, nn
+
+from acmn.model.batch import ABSENT, Cells
+
+# The columns of a region before its features: whether it is real or padding, and its x and y.
+REGION_HEADER = 3
+
+
+class Locate(nn.Module):
+    """Adds x, y and x^2 + y^2 to a cell's features, which makes "nearest" a dot product."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.place = nn.Linear(3, width, bias=False)
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, features: Tensor, positions: Tensor) -> Tensor:
+        where = torch.cat([positions, positions.square().sum(-1, keepdim=True)], -1)
+        return self.norm(features + self.place(where))
+
+
+class RegionEncoder(nn.Module):
+    def __init__(self, channels: int, width: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(channels - REGION_HEADER, width)
+        self.locate = Locate(width)
+
+    def forward(self, regions: Tensor) -> Cells:
+        """images cells channels"""
+        images, count, _ = regions.shape
+        regions = regions.to(self.project.weight.dtype)
+        real, positions, features = (
+            regions[..., 0],
+            regions[..., 1:REGION_HEADER],
+            regions[..., REGION_HEADER:],
+        )
+        origin = repeat(torch.arange(count, device=regions.device), "cells -> images cells", images=images)
+        return Cells(
+            self.locate(self.project(features), positions), positions, ABSENT * (1 - real), origin, (count,)
+        )

@@ -1,0 +1,83 @@
+import torch
+from einops import rearrange, repeat
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from acmn.model.batch import PADDING, Forest, Texts
+from parsers import RELATIONS
+
+# A sum of embeddings would otherwise drown the LSTM's output.
+PHRASE_GAIN = 0.25
+
+
+class BiLSTM(nn.Module):
+    """Two one-way LSTMs over blocks of similar length.
+
+    Packed sequences would give the same result, but they miss the fused CPU kernel and make a GPU wait.
+    """
+
+    def __init__(self, embedding: int, hidden: int) -> None:
+        super().__init__()
+        self.width = 2 * hidden
+        self.rightward = nn.LSTM(embedding, hidden, batch_first=True)
+        self.leftward = nn.LSTM(embedding, hidden, batch_first=True)
+
+    def forward(self, embedded: Tensor, texts: Texts) -> Tensor:
+        """texts words width -> texts words width; what stands past a text's end means nothing."""
+        count, longest = texts.tokens.shape
+        steps = torch.arange(longest, device=embedded.device)
+        starts = longest * torch.arange(count, device=embedded.device)[:, None]
+        mirror = (starts + (texts.lengths[:, None] - 1 - steps) % longest).flatten()
+
+        def reverse(sequences: Tensor) -> Tensor:
+            return sequences.flatten(0, 1).index_select(0, mirror).view_as(sequences)
+
+        def run(lstm: nn.LSTM, sequences: Tensor) -> Tensor:
+            blocks = zip(sequences.split([size for size, _ in texts.blocks]), texts.blocks, strict=True)
+            return torch.cat(
+                [F.pad(lstm(block[:, :words])[0], (0, 0, 0, longest - words)) for block, (_, words) in blocks]
+            )
+
+        with torch.autocast("cpu", enabled=False):  # Most CPUs have no bfloat16 kernel for an LSTM.
+            return torch.cat(
+                [run(self.rightward, embedded), reverse(run(self.leftward, reverse(embedded)))], -1
+            )
+
+
+class WordEncoder(nn.Module):
+    """The paper's w: the Bi-LSTM's output at each node's word."""
+
+    def __init__(self, vocabulary: int, embedding: int, hidden: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(vocabulary, embedding, padding_idx=PADDING)
+        self.lstm = BiLSTM(embedding, hidden)
+        self.width = self.lstm.width
+        self.norm = nn.LayerNorm(self.width)
+
+    def forward(self, texts: Texts, forest: Forest) -> Tensor:
+        """-> nodes width"""
+        return self.norm(at_nodes(self.lstm(self.embedding(texts.tokens), texts), forest))
+
+
+class PhraseEncoder(WordEncoder):
+    """Adds the words that were pruned into a node, and its relation, so that it knows its whole phrase."""
+
+    def __init__(self, vocabulary: int, embedding: int, hidden: int) -> None:
+        super().__init__(vocabulary, embedding, hidden)
+        self.phrase = nn.Linear(embedding, self.width, bias=False)
+        self.relation = nn.Embedding(len(RELATIONS), self.width)
+        nn.init.normal_(self.relation.weight, std=0.1)
+
+    def forward(self, texts: Texts, forest: Forest) -> Tensor:
+        embedded = self.embedding(texts.tokens)
+        owners = repeat(texts.owners, "texts words -> texts words width", width=embedded.shape[-1])
+        phrases = torch.zeros_like(embedded).scatter_add_(1, owners, embedded)
+        context = at_nodes(self.lstm(embedded, texts), forest)
+        words = (
+            context + PHRASE_GAIN * self.phrase(at_nodes(phrases, forest)) + self.relation(forest.relation)
+        )
+        return self.norm(words)
+
+
+def at_nodes(per_word: Tensor, forest: Forest) -> Tensor:
+    return rearrange(per_word, "texts words width -> (texts words) width").index_select(0, forest.word)
