@@ -1,0 +1,24 @@
+"""What `auto` means on this machine."""
+
+import torch
+
+from acmn.errors import AcmnError
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name.startswith("cuda") and not torch.cuda.is_available():
+        raise AcmnError("the device is cuda, but torch finds no GPU")
+    return torch.device(name)
+
+
+def choose_precision(name: str, device: torch.device) -> str:
+    """bfloat16 only where the hardware computes in it; emulated, it is slower than float32."""
+    if name != "auto":
+        return name
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return "bfloat16" if native else "float32"

@@ -1,0 +1,4 @@
+# CLEVR's questions over its scene annotations, so no images are needed.
+data: {format: clevr}
+image: {input: scenes}
+train: {epochs: 5, batch_size: 192, binding: 1.0, validate_every: 300}
