@@ -1,0 +1,130 @@
+"""A node's attention and mask, drawn over the image or over a scene's floor plan."""
+
+import numpy as np
+from PIL import Image
+
+from acmn.data.example import Picture
+from acmn.data.inputs.pixels import open_image
+from acmn.data.inputs.scenes import attributes_of, is_scene, scene_regions
+from acmn.explain.drawing import DIM, INK, Box, Line, Raster, Shape, Text
+
+WIDTH = 132.0
+TALLEST = 170.0
+SHARPEST = 400  # pixels along the longer side: over 200 dots an inch
+VEIL = 0.72
+HIGHLIGHT = "#ff2d95"
+MASK = "#d1242f"
+NOTICEABLE = 0.15
+PAINTS = {
+    "gray": "#7a7a7a",
+    "red": "#c42b2b",
+    "blue": "#2a4bd7",
+    "green": "#23801a",
+    "brown": "#814a19",
+    "purple": "#8126c0",
+    "cyan": "#1fbfbf",
+    "yellow": "#e8cf00",
+}
+
+
+class Tile:
+    """Draws at any offset. `spots` holds each cell's centre and half its size."""
+
+    width: float
+    height: float
+
+    def attention(self, x: float, y: float, weights: np.ndarray | None) -> list[Shape]:
+        raise NotImplementedError
+
+    def spots(self, shape: tuple[int, ...]) -> np.ndarray:
+        raise NotImplementedError
+
+    def mask(self, x: float, y: float, mask: np.ndarray) -> list[Shape]:
+        """A cross on each hidden cell, as strong as it is hidden."""
+        crosses: list[Shape] = []
+        for (across, down, half), hidden in zip(self.spots(mask.shape), 1 - mask.ravel(), strict=False):
+            if hidden > NOTICEABLE:
+                for slope in (half, -half):
+                    ends = (x + across - half, y + down - slope), (x + across + half, y + down + slope)
+                    crosses.append(Line(ends, MASK, 1.6, opacity=float(hidden)))
+        return crosses
+
+
+class ImageTile(Tile):
+    def __init__(self, picture: Picture) -> None:
+        self.image = open_image(picture)
+        scale = min(WIDTH / self.image.width, TALLEST / self.image.height)
+        self.width, self.height = self.image.width * scale, self.image.height * scale
+        self.image.thumbnail((SHARPEST, SHARPEST))
+
+    def attention(self, x: float, y: float, weights: np.ndarray | None) -> list[Shape]:
+        """The image, veiled where attention is low, with the peak's cell outlined."""
+        frame = x, y, self.width, self.height
+        if weights is None:
+            return [Raster(*frame, self.image)]
+        veil = np.zeros((*weights.shape, 4), np.uint8)
+        veil[..., 3] = 255 * VEIL * (1 - weights / weights.max())
+        row, column = np.unravel_index(weights.argmax(), weights.shape)
+        wide, tall = self.width / weights.shape[1], self.height / weights.shape[0]
+        peak = Box(
+            float(x + column * wide), float(y + row * tall), wide, tall, stroke=HIGHLIGHT, thickness=1.4
+        )
+        return [Raster(*frame, self.image), Raster(*frame, Image.fromarray(veil)), peak]
+
+    def spots(self, shape: tuple[int, ...]) -> np.ndarray:
+        wide, tall = self.width / shape[1], self.height / shape[0]
+        rows, columns = np.indices(shape).reshape(2, -1) + 0.5
+        return np.stack([columns * wide, rows * tall, np.full_like(rows, min(wide, tall) / 2)], -1)
+
+
+class SceneTile(Tile):
+    """Seen from above, with the camera at the bottom. Metal has a glint."""
+
+    width = height = WIDTH
+
+    def __init__(self, picture: Picture) -> None:
+        regions = scene_regions(picture)
+        self.objects = [attributes_of(region) for region in regions]
+        places = regions[:, 1:3].astype(float)
+        places -= (places.max(0) + places.min(0)) / 2
+        centres = WIDTH / 2 + places * (WIDTH / 2 - 15) / max(1.0, np.abs(places).max())
+        self._spots = np.column_stack([centres, [7.5 if o["size"] == "large" else 4.5 for o in self.objects]])
+
+    def attention(self, x: float, y: float, weights: np.ndarray | None) -> list[Shape]:
+        """Objects fade where attention is low, and are ringed where it is high."""
+        shapes: list[Shape] = [Box(x, y, WIDTH, WIDTH, "#f3f4f6")]
+        strengths = np.ones(len(self.objects)) if weights is None else weights / weights.max()
+        for number, (item, spot, strength) in enumerate(
+            zip(self.objects, self._spots, strengths, strict=False)
+        ):
+            across, down, half = spot + np.array([x, y, 0])
+            wide = half * (0.62 if item["shape"] == "cylinder" else 1)
+            radius = {"cube": 0, "sphere": half, "cylinder": wide * 0.6}[item["shape"]]
+            paint, opacity = PAINTS[item["color"]], float(0.4 + 0.6 * strength)
+            shapes.append(
+                Box(across - wide, down - half, 2 * wide, 2 * half, paint, radius=radius, opacity=opacity)
+            )
+            if item["material"] == "metal":
+                shapes.append(
+                    Box(
+                        across - 0.5 * wide, down - 0.6 * half, half / 2, half / 2, "#ffffff", radius=half / 4
+                    )
+                )
+            if weights is not None and strength > NOTICEABLE:
+                ring = half + 4
+                outline = Box(
+                    across - ring, down - ring, 2 * ring, 2 * ring, stroke=HIGHLIGHT, radius=ring, thickness=2
+                )
+                shapes.append(outline._replace(opacity=float(strength)))
+            if weights is None:
+                shapes.append(
+                    Text(across + wide + 1, down - half + 3, str(number), 6, INK if half > 5 else DIM)
+                )
+        return shapes
+
+    def spots(self, shape: tuple[int, ...]) -> np.ndarray:
+        return self._spots
+
+
+def tile_for(picture: Picture) -> Tile:
+    return SceneTile(picture) if is_scene(picture) else ImageTile(picture)

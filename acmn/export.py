@@ -1,0 +1,49 @@
+"""Predictions as files."""
+
+import csv
+import io
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from acmn.errors import AcmnError
+from acmn.files import write_text
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _json_lines(rows: Sequence[dict[str, Any]]) -> str:
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def _csv(rows: Sequence[dict[str, Any]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(rows[0])
+    writer.writerows([_inert(value) for value in row.values()] for row in rows)
+    return text.getvalue()
+
+
+def _answers_only(rows: Sequence[dict[str, Any]]) -> str:
+    """One answer a line, which is what CLEVR's test server takes."""
+    return "".join(" ".join(row["answer"].split()) + "\n" for row in rows)
+
+
+def _inert(value: object) -> object:
+    """Keep a spreadsheet from running text as a formula. Negative numbers are left as they are."""
+    if isinstance(value, str) and value.startswith(FORMULA_STARTS):
+        return value if value.removeprefix("-").replace(".", "", 1).isdigit() else f"'{value}"
+    return value
+
+
+WRITERS = {".jsonl": _json_lines, ".csv": _csv, ".txt": _answers_only}
+
+
+def check_destination(path: Path) -> None:
+    if path.suffix.lower() not in WRITERS:
+        raise AcmnError(f"cannot write {path}: its name must end in {', '.join(WRITERS)}")
+
+
+def write_predictions(path: Path, rows: Sequence[dict[str, Any]]) -> None:
+    write_text(path, WRITERS[path.suffix.lower()](rows))

@@ -1,0 +1,170 @@
+"""The training loop. It knows nothing of the task: the head supplies the loss."""
+
+import math
+import pickle
+import sys
+import time
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import send_to_device
+from torch import Tensor
+from tqdm import tqdm
+
+from acmn.config import TrainConfig
+from acmn.data.dataset import Dataset
+from acmn.errors import AcmnError, reading
+from acmn.files import replacing
+from acmn.hardware import choose_precision
+from acmn.heads import Model
+from acmn.model.batch import Batch
+from acmn.predictor import Predictor
+from acmn.run import RunFolder
+from acmn.tensors import save_tensors
+from acmn.training.metrics import score
+from acmn.training.optimizers import build_optimizers, rate_factor
+from acmn.training.tracking import Tracker
+
+LOG_EVERY = 50
+SHOWN_TREES = 8
+GRADIENT_NORM = 1.0
+# Below this many parameters, casting costs more time than bfloat16 saves.
+WORTH_MIXED_PRECISION = 5_000_000
+
+
+class Stepper:
+    """One optimisation step, with nothing in it that makes the host wait for a GPU."""
+
+    def __init__(self, model: Model, config: TrainConfig, device: torch.device) -> None:
+        large = sum(weight.numel() for weight in model.parameters()) >= WORTH_MIXED_PRECISION
+        precision = choose_precision(config.precision, device) if large else config.precision
+        self.accelerator = Accelerator(cpu=device.type == "cpu")
+        # Accelerate fixes precision for the whole process, which would bind a user's later runs too.
+        self.autocast = torch.autocast(device.type, torch.bfloat16, enabled=precision == "bfloat16")
+        self.head = model.head
+        self.model = self.accelerator.prepare(model)
+        self.optimizers = build_optimizers(self.model, config)
+        self._weights = list(model.parameters())
+
+    def __call__(self, batch: Batch, lr: float, progress: float = 0.0) -> Tensor:
+        batch = send_to_device(batch, self.accelerator.device, non_blocking=True)
+        if not self.model.training:
+            self.model.train()
+        with self.autocast:
+            loss = self.head.loss(self.model(batch), batch, progress)
+        self.accelerator.backward(loss)
+        torch.nn.utils.clip_grad_norm_(self._weights, GRADIENT_NORM, foreach=True)
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = lr
+            optimizer.step()
+            optimizer.zero_grad()
+        return loss.detach()
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    best_accuracy: float = -1.0
+    losses: list[float] = field(default_factory=list)  # since the last row
+    rows: list[dict[str, float]] = field(default_factory=list)
+
+
+class Trainer:
+    def __init__(self, run: RunFolder, predictor: Predictor, device: torch.device) -> None:
+        self.run = run
+        self.predictor = predictor
+        self.config = predictor.config.train
+        self.step = Stepper(predictor.model, self.config, device)
+        self.progress = self._restore() if run.last.exists() else Progress()
+
+    def fit(self, train: Dataset, selection: Dataset, tracker: Tracker) -> None:
+        config, progress = self.config, self.progress
+        epoch_steps = math.ceil(len(train) / config.batch_size)
+        steps = min(config.epochs * epoch_steps, config.max_steps or math.inf)
+        started = time.perf_counter() - progress.seconds
+        shown = selection.split.only_examples(
+            np.random.default_rng(0).permutation(len(selection))[:SHOWN_TREES].tolist()
+        )
+        plan, losses = list[np.ndarray](), list[Tensor]()
+        with tqdm(desc="training", initial=progress.step, total=steps, unit="step", disable=None) as bar:
+            while progress.step < steps:
+                epoch, position = divmod(progress.step, epoch_steps)
+                if position == 0 or not plan:
+                    plan = train.plan(config.batch_size, np.random.default_rng([config.seed, epoch]))
+                # Seeding every step makes a resumed run draw what an unbroken one would.
+                torch.manual_seed(config.seed << 32 | progress.step)
+                lr = config.lr * rate_factor(progress.step, int(steps))
+                losses.append(self.step(train.batch(plan[position]), lr, progress.step / steps))
+                progress.step += 1
+                bar.update()
+
+                validating = (
+                    progress.step % (config.validate_every or epoch_steps) == 0 or progress.step == steps
+                )
+                logging = validating or progress.step % LOG_EVERY == 0
+                saving = validating or progress.step % config.checkpoint_every == 0
+                if logging or saving:
+                    self._collect(losses)
+                if logging:
+                    row = {"train/loss": float(np.mean(progress.losses)), "train/lr": lr}
+                    progress.losses.clear()
+                    if validating:
+                        row |= self._validate(selection)
+                        bar.write(
+                            _summary(progress.step / epoch_steps, row, time.perf_counter() - started),
+                            sys.stderr,
+                        )
+                    elapsed = time.perf_counter() - started
+                    tracker.log(
+                        {"step": progress.step, "epoch": progress.step / epoch_steps, "seconds": elapsed}
+                        | row
+                    )
+                if saving:
+                    progress.seconds = time.perf_counter() - started
+                    self._save()
+                    tracker.publish((lambda: self.predictor.explain(shown)) if validating else None)
+
+    def _collect(self, losses: list[Tensor]) -> None:
+        self.progress.losses += torch.stack(losses).tolist()
+        losses.clear()
+        weights = torch.stack([weight.detach().sum() for weight in self.predictor.model.parameters()])
+        if not (np.isfinite(self.progress.losses).all() and weights.isfinite().all()):
+            raise AcmnError(
+                f"training diverged by step {self.progress.step}, and any earlier checkpoint in "
+                f"{self.run.path} is kept; try a lower --train.lr"
+            )
+
+    def _validate(self, selection: Dataset) -> dict[str, float]:
+        metrics = score(selection.split, self.predictor.predict(selection))["metrics"]
+        if metrics["accuracy"] >= self.progress.best_accuracy:
+            self.progress.best_accuracy = metrics["accuracy"]
+            save_tensors(self.run.best, self.predictor.model.state_dict())
+        return {f"validation/{key}": value for key, value in metrics.items()}
+
+    def _save(self) -> None:
+        state = {
+            "model": self.predictor.model.state_dict(),
+            "optimizers": [optimizer.state_dict() for optimizer in self.step.optimizers],
+            "progress": asdict(self.progress),
+        }
+        with replacing(self.run.last) as draft, draft.open("wb") as file:
+            torch.save(state, file)
+
+    def _restore(self) -> Progress:
+        with reading(self.run.last, RuntimeError, EOFError, KeyError, TypeError, pickle.UnpicklingError):
+            state = torch.load(self.run.last, map_location="cpu", weights_only=True)
+            self.predictor.model.load_state_dict(state["model"])
+            for optimizer, stored in zip(self.step.optimizers, state["optimizers"], strict=True):
+                optimizer.load_state_dict(stored)
+            return Progress(**state["progress"])
+
+
+def _summary(epoch: float, row: dict[str, float], seconds: float) -> str:
+    return (
+        f"epoch {epoch:.3g}: loss {row['train/loss']:.4f}, "
+        f"validation accuracy {row['validation/accuracy']:.2%}, {seconds:.0f} s"
+    )

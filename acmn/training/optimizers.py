@@ -1,0 +1,72 @@
+"""The optimizer and its schedule."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from acmn.config import TrainConfig
+
+WARM_UP = 0.03
+COOL_DOWN = 0.7
+MOMENTUM = 0.9
+NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
+NEWTON_SCHULZ_STEPS = 5
+# A matrix thinner than this has too few directions to gain from orthogonal steps.
+THINNEST = 8
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum with orthogonalised steps (Jordan et al. 2024), scaled to share AdamW's rate (Liu et al. 2025).
+
+    torch's own Muon takes no convolutions and iterates in bfloat16, which many CPUs only emulate.
+    """
+
+    def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float) -> None:
+        super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weight in group["params"]:
+                if weight.grad is None:
+                    continue
+                if not self.state[weight]:
+                    self.state[weight]["momentum"] = torch.zeros_like(weight)
+                momentum = self.state[weight]["momentum"].lerp_(weight.grad, 1 - MOMENTUM)
+                direction = orthogonalise(weight.grad.lerp(momentum, MOMENTUM).flatten(1))
+                weight.mul_(1 - group["lr"] * group["weight_decay"])
+                weight.add_(direction.view_as(weight), alpha=-group["lr"] * 0.2 * max(direction.shape) ** 0.5)
+
+
+def orthogonalise(matrix: Tensor) -> Tensor:
+    """Move every singular value close to 1."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalise(matrix.T).T.contiguous()
+    a, b, c = NEWTON_SCHULZ
+    matrix = matrix / (matrix.norm() + 1e-12)
+    for _ in range(NEWTON_SCHULZ_STEPS):
+        gram = matrix @ matrix.T
+        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)
+    return matrix
+
+
+def build_optimizers(model: nn.Module, config: TrainConfig) -> list[torch.optim.Optimizer]:
+    embeddings = {id(module.weight) for module in model.modules() if isinstance(module, nn.Embedding)}
+    matrices, others = list[Tensor](), list[Tensor]()
+    for weight in model.parameters():
+        is_matrix = (
+            weight.ndim > 1 and min(weight.flatten(1).shape) >= THINNEST and id(weight) not in embeddings
+        )
+        (matrices if is_matrix else others).append(weight)
+    adamw = torch.optim.AdamW(others, config.lr, betas=(0.9, 0.98), weight_decay=0, fused=True)
+    if config.optimizer == "muon":
+        return [adamw, Muon(matrices, config.lr, config.weight_decay)]
+    adamw.add_param_group({"params": matrices, "weight_decay": config.weight_decay})
+    return [adamw]
+
+
+def rate_factor(step: int, steps: int) -> float:
+    """A short linear rise, a level stretch, and a long linear fall to zero."""
+    return min(1.0, (step + 1) / (WARM_UP * steps), (steps - step) / (COOL_DOWN * steps))
