@@ -1,0 +1,92 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support import TINY, train, write_clevr
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_folders(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("ACMN_CACHE", "WANDB_DATA_DIR", "WANDB_CACHE_DIR", "WANDB_CONFIG_DIR"):
+            patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
+        for name in ("WANDB_MODE", "WANDB_SWEEP_ID", "WANDB_RUN_ID", "WANDB_API_KEY"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def clevr_sample():
+    folder = Path(os.environ.get("ACMN_TEST_DATA", "unset"), "clevr-sample")
+    if not folder.is_dir():
+        pytest.skip("ACMN_TEST_DATA does not name a folder that holds clevr-sample")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def clevr(tmp_path_factory):
+    return write_clevr(tmp_path_factory.mktemp("clevr"), train=500, val=40)
+
+
+@pytest.fixture(scope="session")
+def small_clevr(tmp_path_factory):
+    return write_clevr(tmp_path_factory.mktemp("small-clevr"), train=12, val=4, images=True)
+
+
+@pytest.fixture(scope="session")
+def scene_run(clevr, tmp_path_factory):
+    """A run that has really learnt its task."""
+    settings = {"data.path": clevr, "train.epochs": 5, "train.batch_size": 48}
+    return train(tmp_path_factory.mktemp("scene-run"), "clevr-scenes", settings)
+
+
+@pytest.fixture(scope="session")
+def pixel_run(tmp_path_factory):
+    """A run that has learnt next to nothing."""
+    return train(tmp_path_factory.mktemp("pixel-run"), "sort-of-clevr", TINY)
+
+
+@pytest.fixture(scope="session")
+def resnet(tmp_path_factory):
+    from transformers import ResNetConfig, ResNetModel
+
+    folder = tmp_path_factory.mktemp("resnet")
+    ResNetModel(ResNetConfig(embedding_size=8, hidden_sizes=[16, 32, 32], depths=[1, 1, 1])).save_pretrained(
+        folder
+    )
+    return folder
+
+
+@pytest.fixture
+def command(capsys):
+    """Run the command line, and return what it printed."""
+    from acmn.cli import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert status == 0, printed.err
+        return printed.out
+
+    return run
+
+
+@pytest.fixture
+def refusal(capsys):
+    """Run a command that must fail, and return its one line of error."""
+    from acmn.cli import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        assert main([str(argument) for argument in arguments]) != 0
+        last = capsys.readouterr().err.splitlines()[-1]
+        assert last.startswith("acmn: error: ")
+        return last
+
+    return run

@@ -1,0 +1,145 @@
+"""Small data in CLEVR's layout, random trees, and shortcuts that several tests share."""
+
+import json
+from random import Random
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from acmn.config import resolve
+from acmn.data.corpus import Corpus
+from acmn.data.dataset import Dataset
+from acmn.data.example import Example, Split
+from acmn.data.vocabulary import Vocabulary
+from parsers import Parse, make_tree
+
+TINY = {"data.train_images": 12, "data.test_images": 3, "train.epochs": 2, "train.batch_size": 40}
+COLOURS = ("red", "blue", "green", "yellow")
+SHAPES = ("cube", "sphere", "cylinder")
+WORDS = ("cube", "red", "left", "is", "what", "ball", "of")
+RELATIONS = ("nmod", "amod", "acl:relcl", "nsubj", "obj", "conj", "parataxis")
+
+
+def train(out, preset, settings):
+    from acmn.training.train import train
+
+    train(
+        resolve(preset, {"wandb.mode": "disabled"} | {key: str(value) for key, value in settings.items()}),
+        out,
+    )
+    return out
+
+
+def options(settings):
+    return [f"--{key}={value}" for key, value in settings.items()]
+
+
+def result_of(run):
+    return json.loads((run / "result.json").read_text())
+
+
+def make_scene(*objects):
+    """Each object is (colour, shape, x)."""
+    xs = [x for _, _, x in objects]
+    return {
+        "objects": [
+            {
+                "color": colour,
+                "shape": shape,
+                "size": "large",
+                "material": "rubber",
+                "3d_coords": [x, index % 3 - 1, 0.7],
+                "pixel_coords": [240 + 70 * x, 160 - 70 * (index % 3 - 1), 10],
+            }
+            for index, (colour, shape, x) in enumerate(objects)
+        ],
+        "directions": {"right": [1, 0, 0], "behind": [0, 1, 0]},
+        "relationships": {"left": [[i for i, other in enumerate(xs) if other < x] for x in xs]},
+    }
+
+
+def program(*steps):
+    return [
+        {"function": function, "value_inputs": values, "inputs": [index - 1] if index else []}
+        for index, (function, *values) in enumerate([("scene",), *steps])
+    ]
+
+
+def _questions(scene):
+    for item, lefts in zip(scene["objects"], scene["relationships"]["left"], strict=True):
+        find = ("filter_color", item["color"]), ("unique",)
+        yield f"What shape is the {item['color']} object?", item["shape"], program(*find, ("query_shape",))
+        counting = program(*find, ("relate", "left"), ("count",))
+        yield f"How many things are left of the {item['color']} object?", str(len(lefts)), counting
+
+
+def write_clevr(root, images=False, **sizes):
+    random = Random(0)
+    for folder in ("questions", "scenes"):
+        (root / folder).mkdir(parents=True)
+    for split, size in sizes.items():
+        scenes, questions = [], []
+        # Ids with gaps, out of order, so that nothing can get by on position.
+        for id in random.sample(range(10 * size), size):
+            count = random.randint(3, 4)
+            objects = (
+                random.sample(COLOURS, count),
+                random.choices(SHAPES, k=count),
+                random.sample(range(-3, 4), count),
+            )
+            name = {"image_index": id, "image_filename": f"CLEVR_{split}_{id:06d}.png"}
+            scenes.append(make_scene(*zip(*objects, strict=True)) | name)
+            questions += [
+                name | {"question": q, "answer": a, "program": p} for q, a, p in _questions(scenes[-1])
+            ]
+            if images:
+                _draw(scenes[-1], root / "images" / split / name["image_filename"])
+        random.shuffle(questions)
+        for index, question in enumerate(questions):
+            question["question_index"] = index
+        (root / "questions" / f"CLEVR_{split}_questions.json").write_text(
+            json.dumps({"questions": questions})
+        )
+        (root / "scenes" / f"CLEVR_{split}_scenes.json").write_text(json.dumps({"scenes": scenes}))
+    return root
+
+
+def _draw(scene, path):
+    image = Image.new("RGBA", (96, 64), "gray")
+    for item in scene["objects"]:
+        ImageDraw.Draw(image).circle([value / 5 for value in item["pixel_coords"][:2]], 6, item["color"])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image.save(path)
+
+
+def edit_records(root, kind, split, change):
+    path = root / kind / f"CLEVR_{split}_{kind}.json"
+    records = json.loads(path.read_text())[kind]
+    change(records)
+    path.write_text(json.dumps({kind: records}))
+    return records
+
+
+def tree_with(heads, random, words=None, layout="unpruned"):
+    words = words or random.choices(WORDS, k=len(heads))
+    relations = tuple("root" if head < 0 else random.choice(RELATIONS) for head in heads)
+    tags = tuple(random.choices(["NOUN", "ADJ"], k=len(heads)))
+    return make_tree(Parse(tuple(words), tags, tuple(heads), relations), layout)
+
+
+def random_tree(random, size):
+    order = random.sample(range(size), size)
+    heads = [-1] * size
+    for rank, word in enumerate(order[1:], 1):
+        heads[word] = random.choice(order[:rank])
+    return tree_with(heads, random, layout=random.choice(["parse", "unpruned"]))
+
+
+def dataset_of(trees, tree_of_example, picture_of_example, images):
+    examples = [
+        Example(str(i), picture, "", str(i % 3), row=i) for i, picture in enumerate(picture_of_example)
+    ]
+    split = Split("test", "made-up", examples, list(images))
+    return Dataset(
+        split, Corpus(trees, Vocabulary(WORDS).encode), np.array(tree_of_example), images, ["0", "1", "2"]
+    )

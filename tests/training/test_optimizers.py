@@ -1,0 +1,19 @@
+import pytest
+import torch
+
+from acmn.training.optimizers import orthogonalise, rate_factor
+
+
+@pytest.mark.parametrize("shape", [(16, 64), (64, 16)])
+def test_orthogonalising_keeps_the_directions_and_evens_their_lengths(shape):
+    matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0)) * torch.linspace(0.1, 1, shape[1])
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    lengths = left.T @ orthogonalise(matrix) @ right.T
+    torch.testing.assert_close(lengths, lengths.diag().diag(), atol=1e-3, rtol=0)
+    assert lengths.diag().min() > 0.6 and lengths.diag().max() < 1.25
+
+
+@pytest.mark.parametrize("steps", [1, 2, 1000])
+def test_every_step_of_a_schedule_learns(steps):
+    factors = [rate_factor(step, steps) for step in range(steps)]
+    assert min(factors) > 0 and max(factors) == 1
