@@ -1,0 +1,71 @@
+"""How much faster the batched network trains than the plain recursive one, on CLEVR's trees.
+
+python -m experiments.batching CLEVR_FOLDER
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from acmn.build import build_model
+from acmn.config import resolve
+from acmn.data.dataset import Dataset, parse_split
+from acmn.data.formats import read_split
+from acmn.data.inputs.scenes import SceneInput
+from acmn.data.texts import parse_trees
+from acmn.data.vocabulary import Vocabulary
+from acmn.files import cache_dir
+from acmn.training.optimizers import build_optimizers
+from parsers import load_parser
+from tests.recursive import recursive_scores
+
+STEPS = 5
+
+
+def compare(path: str, variant: str) -> tuple[float, float]:
+    """Questions a second, batched and recursive, over the same batches with the same optimizer."""
+    config = resolve("clevr-scenes", {"data.path": path, "model.variant": variant})
+    split = read_split(config)
+    split = split.only_examples(range(min(len(split.examples), (STEPS + 1) * config.train.batch_size)))
+    parser, vocabulary = load_parser(cache_dir=cache_dir()), Vocabulary()
+    answers = sorted({str(example.answer) for example in split.examples})
+    dataset = Dataset(
+        split, *parse_split(split, parser, "parse", vocabulary.learn), SceneInput().encode(split), answers
+    )
+    trees = list(parse_trees([example.text for example in split.examples], parser, "parse", split.locate))
+    images = [torch.from_numpy(dataset.images[example.picture]) for example in split.examples]
+    model = build_model(config, vocabulary.size, len(answers), dataset.images.shape[-1])
+    optimizers = build_optimizers(model, config.train)
+    score_one = partial(recursive_scores, model, vocabulary)
+
+    def rate(scores_of: Callable[[np.ndarray], Tensor]) -> float:
+        rates = []
+        for examples in dataset.plan(config.train.batch_size):
+            targets, started = dataset.batch(examples).answers, time.perf_counter()
+            F.cross_entropy(scores_of(examples), targets).backward()
+            for optimizer in optimizers:
+                optimizer.step()
+                optimizer.zero_grad()
+            rates.append(len(examples) / (time.perf_counter() - started))
+        return float(np.median(rates))
+
+    return (
+        rate(lambda examples: model(dataset.batch(examples)).scores),
+        rate(lambda examples: torch.stack([score_one(trees[index], images[index]) for index in examples])),
+    )
+
+
+if __name__ == "__main__":
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("path")
+    for variant in ("default", "paper"):
+        batched, recursive = compare(arguments.parse_args().path, variant)
+        print(
+            f"{variant}: batched {batched:,.0f}/s, recursive {recursive:,.0f}/s, {batched / recursive:.1f}x"
+        )
