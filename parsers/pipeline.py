@@ -1,4 +1,4 @@
-"""A loaded Stanza pipeline."""
+"""A loaded Stanza pipeline, run in our batches if its models allow it and by Stanza otherwise."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -54,14 +54,11 @@ def parse_with_stanza(pipeline: stanza.Pipeline, texts: Sequence[str]) -> list[P
 
 
 def document_parse(document: stanza.Document) -> Parse:
-    sentences = [
-        Parse(
-            *zip(
-                *((word.text, word.upos, word.head - 1, word.deprel) for word in sentence.words), strict=True
-            )
-        )
-        for sentence in document.sentences
-    ]
+    sentences = []
+    for sentence in document.sentences:
+        rows = [(word.text, word.upos, word.head - 1, word.deprel) for word in sentence.words]
+        words, tags, heads, relations = zip(*rows, strict=True)
+        sentences.append(Parse(words, tags, heads, relations))
     return join_sentences(sentences, document.text)
 
 

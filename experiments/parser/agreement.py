@@ -84,7 +84,7 @@ def alignments(phrases: Sequence[Phrase], words: Sequence[str]) -> Iterator[list
 
 
 def verdict(tree: Tree, program: Program) -> str:
-    """ "agrees", or the first condition that fails."""
+    """The word "agrees", or the first condition that fails."""
     phrases = program_phrases(program)
     result = "phrases not found in the words"
     for positions in alignments(phrases, tree.parse.words):

@@ -24,7 +24,7 @@ from experiments.parser.settings import DRAFT_TAGGER, trainer_arguments
 
 ATIS_SENTENCES = 1500  # more would teach the parser mostly about flights
 CASUAL_STATEMENTS = 600
-DEV_SENTENCES = 400  # the trainers score these often; candidates are compared on the whole of EWT dev
+DEV_SENTENCES = 400  # few, because the trainers score them often
 # The parser's vocabulary comes from its main file, so that file holds some generated trees too.
 GRAMMAR_IN_MAIN_FILE, GRAMMAR_FOR_TAGGER, GRAMMAR_SENTENCES = 3000, 7000, 20000
 

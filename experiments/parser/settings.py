@@ -28,7 +28,7 @@ SETTINGS = {
 
 def trainer_arguments(kind: str, settings: str, data: Path, folder: Path, interval: int) -> list[str]:
     """Arguments for `python -m stanza.models.KIND`, which scores and saves every `interval` steps."""
-    files = {
+    files: dict[str, dict[str, object]] = {
         "tokenizer": {
             "txt_file": data / "tokenizer-train.txt",
             "label_file": data / "tokenizer-train.labels",
@@ -46,9 +46,9 @@ def trainer_arguments(kind: str, settings: str, data: Path, folder: Path, interv
             "silver_file": data / "parser-grammar.conllu",
             "eval_file": data / "parser-dev.conllu",
         },
-    }[kind]
+    }
     options = {
-        **files,
+        **files[kind],
         "lang": "en",
         "shorthand": "en_visual",
         "save_dir": folder,
