@@ -22,71 +22,93 @@ class Section(BaseModel):
 
 
 class DataConfig(Section):
-    format: Literal["sort-of-clevr", "clevr"] = Field("sort-of-clevr", description="the data set's layout")
-    path: str | None = Field(None, description="the data set's folder")
-    fraction: float = Field(1.0, gt=0, le=1, description="share of the training images to learn from")
-    train_images: int = Field(9800, ge=1, description="training images that Sort-of-CLEVR draws")
-    test_images: int = Field(1000, ge=1, description="images in Sort-of-CLEVR's val and test splits, each")
+    format: Literal["sort-of-clevr", "clevr"] = Field(
+        default="sort-of-clevr", description="the data set's layout"
+    )
+    path: str | None = Field(default=None, description="the data set's folder")
+    fraction: float = Field(default=1.0, gt=0, le=1, description="share of the training images to learn from")
+    train_images: int = Field(default=9800, ge=1, description="training images that Sort-of-CLEVR draws")
+    test_images: int = Field(
+        default=1000, ge=1, description="images in Sort-of-CLEVR's val and test splits, each"
+    )
 
 
 class TextConfig(Section):
-    parser: str = Field("bundled", description="bundled, stanford, a Stanza folder or a CoNLL-U file")
+    parser: str = Field(default="bundled", description="bundled, stanford, a Stanza folder or a CoNLL-U file")
     layout: Literal["parse", "unpruned", "chain", "flat", "random"] = Field(
-        "parse", description="how words are arranged into a tree"
+        default="parse", description="how words are arranged into a tree"
     )
 
 
 class ImageConfig(Section):
-    input: Literal["pixels", "backbone", "scenes"] = Field("pixels", description="what the model sees")
-    height: int = Field(75, ge=16, le=1024, description="images are resized to this height, uncropped")
-    width: int = Field(75, ge=16, le=1024, description="and to this width")
-    backbone: str = Field(
-        "microsoft/resnet-50", description="a ResNet on the Hugging Face hub or in a folder"
+    input: Literal["pixels", "backbone", "scenes"] = Field(
+        default="pixels", description="what the model sees"
     )
-    stage: int = Field(3, ge=1, le=4, description="the backbone stage whose output is kept")
-    channels: int | None = Field(None, ge=1, description="reduce the backbone's channels to this many by PCA")
-    precision: Literal["auto", "float32", "bfloat16"] = Field("auto", description="of feature extraction")
+    height: int = Field(
+        default=75, ge=16, le=1024, description="images are resized to this height, uncropped"
+    )
+    width: int = Field(default=75, ge=16, le=1024, description="and to this width")
+    backbone: str = Field(
+        default="microsoft/resnet-50", description="a ResNet on the Hugging Face hub or in a folder"
+    )
+    stage: int = Field(default=3, ge=1, le=4, description="the backbone stage whose output is kept")
+    channels: int | None = Field(
+        default=None, ge=1, description="reduce the backbone's channels to this many by PCA"
+    )
+    precision: Literal["auto", "float32", "bfloat16"] = Field(
+        default="auto", description="of feature extraction"
+    )
 
 
 class ModelConfig(Section):
     variant: Literal["default", "paper", "question-only", "cnn-lstm", "relation-network", "film", "mac"] = (
-        Field("default", description="the tree network as we build it or as the paper does, or a baseline")
+        Field(default="default", description="our tree network, the paper's, or a baseline")
     )
-    embedding: int = Field(48, ge=1, description="width of a word embedding")
-    lstm: int = Field(48, ge=1, description="width of each direction of the Bi-LSTM")
-    cell: int = Field(48, ge=4, description="width of a cell's features")
-    blocks: int = Field(1, ge=0, description="residual blocks in the image encoder")
-    keep: int | None = Field(None, ge=1, description="reason over only this many of a grid's cells")
-    fusion: int = Field(128, ge=1, description="width at which words meet image features")
-    state: int = Field(64, ge=1, description="width of a node's state")
-    depth: int = Field(4, ge=1, description="a baseline's layers of g, FiLM blocks or MAC steps")
-    classifier: int = Field(256, ge=1, description="width of the answer MLP")
+    embedding: int = Field(default=48, ge=1, description="width of a word embedding")
+    lstm: int = Field(default=48, ge=1, description="width of each direction of the Bi-LSTM")
+    cell: int = Field(default=48, ge=4, description="width of a cell's features")
+    blocks: int = Field(default=1, ge=0, description="residual blocks in the image encoder")
+    keep: int | None = Field(default=None, ge=1, description="reason over only this many of a grid's cells")
+    fusion: int = Field(default=128, ge=1, description="width at which words meet image features")
+    state: int = Field(default=64, ge=1, description="width of a node's state")
+    depth: int = Field(default=4, ge=1, description="a baseline's layers of g, FiLM blocks or MAC steps")
+    classifier: int = Field(default=256, ge=1, description="width of the answer MLP")
 
 
 class TrainConfig(Section):
-    epochs: int = Field(10, ge=1, description="passes over the training data")
-    max_steps: int | None = Field(None, ge=1, description="a cap on steps; the schedule shrinks to fit it")
-    batch_size: int = Field(256, ge=1, description="questions in a step")
-    optimizer: Literal["muon", "adamw"] = Field("muon", description="muon uses AdamW for all but matrices")
-    lr: float = Field(3e-3, gt=0, description="peak learning rate")
-    weight_decay: float = Field(0.05, ge=0, description="decoupled, on matrices and kernels")
-    binding: float = Field(0.0, ge=0, description="starting weight of the word-region contrastive loss")
-    seed: int = Field(0, ge=0, lt=2**32, description="seeds the weights and the order of the data")
+    epochs: int = Field(default=10, ge=1, description="passes over the training data")
+    max_steps: int | None = Field(
+        default=None, ge=1, description="a cap on steps; the schedule shrinks to fit it"
+    )
+    batch_size: int = Field(default=256, ge=1, description="questions in a step")
+    optimizer: Literal["muon", "adamw"] = Field(
+        default="muon", description="muon uses AdamW for all but matrices"
+    )
+    lr: float = Field(default=3e-3, gt=0, description="peak learning rate")
+    weight_decay: float = Field(default=0.05, ge=0, description="decoupled, on matrices and kernels")
+    binding: float = Field(
+        default=0.0, ge=0, description="starting weight of the word-region contrastive loss"
+    )
+    seed: int = Field(default=0, ge=0, lt=2**32, description="seeds the weights and the order of the data")
     checkpoint_every: int = Field(
-        500, ge=1, description="steps between checkpoints, besides each validation's"
+        default=500, ge=1, description="steps between checkpoints, besides each validation's"
     )
     validate_every: int | None = Field(
-        None, ge=1, description="steps between validations; by default an epoch"
+        default=None, ge=1, description="steps between validations, besides each epoch's"
     )
-    device: Literal["auto", "cpu", "cuda"] = Field("auto", description="auto takes a GPU if there is one")
-    precision: Literal["auto", "float32", "bfloat16"] = Field("auto", description="of the training step")
+    device: Literal["auto", "cpu", "cuda"] = Field(
+        default="auto", description="auto takes a GPU if there is one"
+    )
+    precision: Literal["auto", "float32", "bfloat16"] = Field(
+        default="auto", description="of the training step"
+    )
 
 
 class WandbConfig(Section):
     mode: Literal["offline", "online", "disabled"] | None = Field(
-        None, description="by default WANDB_MODE, or online under `wandb agent`, or else offline"
+        default=None, description="by default WANDB_MODE, or online under `wandb agent`, or else offline"
     )
-    project: str = Field("acmn", description="the W&B project")
+    project: str = Field(default="acmn", description="the W&B project")
 
 
 class Config(Section):

@@ -58,7 +58,7 @@ class Predictor:
             raise AcmnError(
                 f"{run.best} is missing; the command that began this run will carry on training it"
             )
-        parser = load_parser(config.text.parser, cache_dir())
+        parser = run.load_parser(config)
         image_input = build_input(config.image, choose_device(device))
         for part, stored, found in (
             ("parser", manifest.parser, parser.identity),

@@ -8,8 +8,9 @@ from torch import Tensor
 
 from acmn.config import Config, from_flat
 from acmn.errors import AcmnError, reading
-from acmn.files import read_json, write_json, write_text
+from acmn.files import cache_dir, read_json, write_json, write_text
 from acmn.tensors import save_tensors
+from parsers import Parser, load_parser
 
 FORMAT_VERSION = 1
 
@@ -34,6 +35,7 @@ class RunFolder:
         self.path = path
         self.manifest = path / "run.json"
         self.input_state = path / "input.safetensors"
+        self.parser = path / "parser"
         self.best = path / "best.safetensors"
         self.last = path / "last.pt"
         self.metrics = path / "metrics.jsonl"
@@ -50,7 +52,14 @@ class RunFolder:
         with reading(self.manifest):
             return Manifest.model_validate(stored)
 
-    def create(self, manifest: Manifest, input_state: dict[str, Tensor]) -> None:
+    def load_parser(self, config: Config) -> Parser:
+        """A run keeps its own copy of its parser, so that a later release's does not change its trees."""
+        has_copy = self.input_state.exists() and self.parser.is_dir()
+        return load_parser(str(self.parser) if has_copy else config.text.parser, cache_dir())
+
+    def create(self, manifest: Manifest, parser: Parser, input_state: dict[str, Tensor]) -> None:
+        """The input's state is written last, and so marks the rest as whole."""
         write_json(self.manifest, manifest.model_dump())
         write_text(self.path / "config.yaml", yaml.safe_dump(manifest.config.model_dump(), sort_keys=False))
+        parser.copy_to(self.parser)
         save_tensors(self.input_state, input_state)

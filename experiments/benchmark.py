@@ -91,8 +91,8 @@ def table(models: dict[str, list[dict[str, Any]]]) -> str:
         return f"{mean(values):{format}}{extremes}"
 
     lines = [
-        f"| Model | Seeds | Accuracy | Count | Seconds to {TARGET:.0%} | Seconds trained | Trains, q/s | Answers, q/s "
-        "| `ask`, ms | Peak MB | Parameters |",
+        f"| Model | Seeds | Accuracy | Count | Seconds to {TARGET:.0%} | Seconds trained "
+        "| Trains, q/s | Answers, q/s | `ask`, ms | Peak MB | Parameters |",
         "|---" * 11 + "|",
     ]
     for name, runs in models.items():

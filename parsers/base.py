@@ -29,6 +29,10 @@ class Parser(ABC):
     def _parse_new(self, texts: Sequence[str]) -> list[Parse]:
         """Parse distinct, normalised texts. A `TextError` gives the position within them."""
 
+    def copy_to(self, folder: Path) -> None:
+        """Store this parser as a Stanza folder, if it is one and could not be downloaded again."""
+        return None
+
     def parse(self, texts: Sequence[str], progress: bool = False) -> Iterator[Parse]:
         """One parse per text, in order. Every text is checked before the first is parsed."""
         if isinstance(texts, str):

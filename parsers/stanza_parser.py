@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -47,6 +48,18 @@ class StanzaParser(Parser):
     def _parse_new(self, texts: Sequence[str]) -> list[Parse]:
         return self._pipeline.parse(texts)
 
+    def copy_to(self, folder: Path) -> None:
+        models = [path for paths in self._models.values() for path in paths]
+        for path in (
+            *models,
+            *self.folder.glob("LICENSE*"),
+            *self.folder.glob("README*"),
+            self.folder / "resources.json",
+        ):
+            copy = folder / path.relative_to(self.folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+
 
 class StanfordParser(StanzaParser):
     """Stanford's official English models, which Stanza downloads on first use."""
@@ -64,6 +77,9 @@ class StanfordParser(StanzaParser):
         except ParserError:
             self._download()
         return find_models(self.folder)
+
+    def copy_to(self, folder: Path) -> None:
+        """These take hundreds of MB, and can be downloaded again."""
 
     def _download(self) -> None:
         try:

@@ -21,11 +21,21 @@ def private_folders(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def clevr_sample():
-    folder = Path(os.environ.get("ACMN_TEST_DATA", "unset"), "clevr-sample")
-    if not folder.is_dir():
-        pytest.skip("ACMN_TEST_DATA does not name a folder that holds clevr-sample")
-    return folder
+def real_data():
+    """Finds a file or folder in the real data, or skips the test."""
+
+    def find(name):
+        folder = os.environ.get("ACMN_TEST_DATA")
+        if not folder or not Path(folder, name).exists():
+            pytest.skip(f"set ACMN_TEST_DATA to a folder that holds {name}")
+        return Path(folder, name)
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def clevr_sample(real_data):
+    return real_data("clevr-sample")
 
 
 @pytest.fixture(scope="session")

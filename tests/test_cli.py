@@ -169,3 +169,16 @@ def test_a_runs_config_file_describes_the_same_run(pixel_run):
     assert {"sort-of-clevr", "clevr", "clevr-scenes", "clevr-paper"} <= {
         name for name in PRESETS if resolve(name)
     }
+
+
+def test_a_run_keeps_its_parser_when_the_bundled_one_changes(pixel_run, tmp_path, monkeypatch):
+    monkeypatch.setattr("parsers.loading.BUNDLED_FOLDER", tmp_path)
+    answer = acmn.load(pixel_run).ask(pixel_run / "sample.png", "a text that no cache has seen")
+    assert answer.layout.parse.words[-1] == "seen"
+
+
+def test_a_run_refuses_a_parser_that_is_not_its_own(refusal, pixel_run, tmp_path):
+    run = shutil.copytree(pixel_run, tmp_path / "run")
+    with next((run / "parser").rglob("*.pt")).open("ab") as weights:
+        weights.write(b"other")
+    assert "was trained with the parser" in refusal("ask", run, run / "sample.png", QUESTION)

@@ -111,7 +111,7 @@ def _extremes(subject: int, centres: np.ndarray) -> dict[str, int]:
 
 
 def _referents(subject: int, centres: np.ndarray, words: Sequence[str]) -> dict[int, int]:
-    """The noun after a colour names the subject; the noun before "closest" or "furthest" names that object."""
+    """The noun after a colour is the subject; the one before "closest" or "furthest" names that object."""
     extremes = _extremes(subject, centres)
     named = {index + 1: subject for index, word in enumerate(words) if word in COLOURS}
     return named | {index - 1: extremes[word] for index, word in enumerate(words) if word in extremes}

@@ -96,7 +96,7 @@ def _under_header(path: Path, rows: list[list[str]]) -> Iterator[Row]:
     for number, row in enumerate(rows[start + 1 :], start + 2):
         if any(cell.strip() for cell in row[len(header) :]):
             raise AcmnError(
-                f"{path}, row {number}: it has more cells than the header; quote text that holds the separator"
+                f"{path}, row {number}: it has more cells than the header; is a separator unquoted?"
             )
         if any(cell.strip() for cell in row) and [_column(cell) for cell in row] != header:
             yield number, {name: cell.strip() for name, cell in zip(header, row, strict=False)}

@@ -107,7 +107,7 @@ def _answers_without(
 
 
 def _erase(images: torch.Tensor, deleted: torch.Tensor) -> torch.Tensor:
-    """Regions become padding. Grid cells and their neighbours, which see the same, take the image's median."""
+    """Regions become padding. Grid cells and their neighbours, which see alike, take the image's median."""
     if deleted.ndim == 2:
         return images * ~deleted[..., None]
     widened = F.max_pool2d(deleted[:, None].float(), 3, stride=1, padding=1)

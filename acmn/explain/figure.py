@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
@@ -44,7 +45,12 @@ def _figure(drawing: Drawing) -> Iterator[Figure]:
     shapes = [shape for group in drawing.groups for shape in group.shapes]
     fonts = _fonts_for({character for shape in shapes if isinstance(shape, Text) for character in shape.text})
     # A user's own settings could pass the question to LaTeX, or crop the page.
-    style = {"font.family": fonts, "text.usetex": False, "text.parse_math": False, "savefig.bbox": "standard"}
+    style: Any = {
+        "font.family": fonts,
+        "text.usetex": False,
+        "text.parse_math": False,
+        "savefig.bbox": "standard",
+    }
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("once", "Glyph")
         figure = Figure(

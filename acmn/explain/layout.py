@@ -1,4 +1,4 @@
-"""Places an answer's tree on the page: a card for each node, the root on top, under the image and the answers."""
+"""Lays an answer out: the image and the top answers, then a card for each node from the root down."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice

@@ -33,7 +33,8 @@ def _example(answer: Answer) -> str:
     )
     types = "".join(f'<data value="{_text(type)}"></data>' for type in example.types)
     return (
-        f'<li data-outcome="{outcome}"><button><small>{_text(example.id)}</small> <span>{_text(example.text)}</span> '
+        f'<li data-outcome="{outcome}"><button><small>{_text(example.id)}</small> '
+        f"<span>{_text(example.text)}</span> "
         f"<b>{_text(answer.answer)}</b></button>{types}"
         f"<template>{svg(draw(answer, masks=True))}<pre>{lines}</pre></template></li>"
     )

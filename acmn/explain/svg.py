@@ -25,7 +25,8 @@ def svg(drawing: Drawing) -> str:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" role="img" '
         f'width="{drawing.width:.0f}pt" height="{drawing.height:.0f}pt" viewBox="0 0 {drawing.width:.1f} '
-        f'{drawing.height:.1f}" font-family="{FONT}, Verdana, sans-serif"><title>{escape(drawing.title)}</title><defs>',
+        f'{drawing.height:.1f}" font-family="{FONT}, Verdana, sans-serif">',
+        f"<title>{escape(drawing.title)}</title><defs>",
         *(
             f'<image id="{name}" width="1" height="1" preserveAspectRatio="none" xlink:href="{address}"/>'
             for name, address in {names[key]: address for key, address in addresses.items()}.items()

@@ -108,7 +108,7 @@ class FindAndRelate(nn.Module):
         maps = self._relate(control, torch.cat([passed.tanh(), likeness, offsets, distance, own], 1))
         told, related, subject = maps.split([self.channels, self.counts, self.counts], 1)
 
-        # From the start, a node offers its own set in the first channel, and counts only within its children's.
+        # From the start, a node offers its set in the first channel, and counts within its children's.
         carry, offer = (control.carry + 1).sigmoid()[..., None].split([self.channels, 1], 1)
         offered = F.pad(offer * 3 * (members[:, None] - 1), (0, 0, 0, self.channels - 1))
         counted = related.sigmoid() * (subject + passed[:, : self.counts] + 1).sigmoid()

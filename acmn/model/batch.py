@@ -38,7 +38,7 @@ class Forest(NamedTuple):
 
 
 class Edits(NamedTuple):
-    """Interventions, for each node of the forest. Here `cells` is the input's whole grid, or all its regions."""
+    """Interventions, for each node of the forest. Here `cells` means all of the input's."""
 
     silenced: Tensor  # nodes: whether its parent hears nothing from it
     pinned: Tensor  # nodes: whether `scores` replace its own

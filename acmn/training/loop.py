@@ -84,7 +84,8 @@ class Trainer:
     def fit(self, train: Dataset, selection: Dataset, tracker: Tracker) -> None:
         config, progress = self.config, self.progress
         epoch_steps = math.ceil(len(train) / config.batch_size)
-        steps = min(config.epochs * epoch_steps, config.max_steps or math.inf)
+        steps = min(config.epochs * epoch_steps, config.max_steps or sys.maxsize)
+        periods = epoch_steps, steps, config.validate_every or steps
         started = time.perf_counter() - progress.seconds
         shown = selection.split.only_examples(
             np.random.default_rng(0).permutation(len(selection))[:SHOWN_TREES].tolist()
@@ -97,14 +98,12 @@ class Trainer:
                     plan = train.plan(config.batch_size, np.random.default_rng([config.seed, epoch]))
                 # Seeding every step makes a resumed run draw what an unbroken one would.
                 torch.manual_seed(config.seed << 32 | progress.step)
-                lr = config.lr * rate_factor(progress.step, int(steps))
+                lr = config.lr * rate_factor(progress.step, steps)
                 losses.append(self.step(train.batch(plan[position]), lr, progress.step / steps))
                 progress.step += 1
                 bar.update()
 
-                validating = (
-                    progress.step % (config.validate_every or epoch_steps) == 0 or progress.step == steps
-                )
+                validating = any(progress.step % period == 0 for period in periods)
                 logging = validating or progress.step % LOG_EVERY == 0
                 saving = validating or progress.step % config.checkpoint_every == 0
                 if logging or saving:

@@ -18,7 +18,7 @@ THINNEST = 8
 
 
 class Muon(torch.optim.Optimizer):
-    """Momentum with orthogonalised steps (Jordan et al. 2024), scaled to share AdamW's rate (Liu et al. 2025).
+    """Momentum with orthogonalised steps (Jordan et al. 2024), scaled to share AdamW's rate.
 
     torch's own Muon takes no convolutions and iterates in bfloat16, which many CPUs only emulate.
     """

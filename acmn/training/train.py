@@ -25,7 +25,6 @@ from acmn.tensors import load_tensors
 from acmn.training.loop import Trainer
 from acmn.training.metrics import score
 from acmn.training.tracking import Tracker
-from parsers import load_parser
 
 LOCK = ".lock"
 
@@ -62,9 +61,9 @@ def train(config: Config, out: Path) -> dict[str, Any]:
 
 @contextmanager
 def _claim(run: RunFolder) -> Iterator[None]:
-    if run.path.exists() and not run.manifest.exists():
-        if not run.path.is_dir() or any(not entry.name.startswith(".") for entry in run.path.iterdir()):
-            raise AcmnError(f"{run.path} exists and is not a run folder; choose another --out")
+    occupied = run.path.is_file() or any(run.path.glob("[!.]*"))
+    if occupied and not run.manifest.exists():
+        raise AcmnError(f"{run.path} exists and is not a run folder; choose another --out")
     run.path.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(run.path / LOCK).acquire(timeout=0)
@@ -110,9 +109,11 @@ def _prepare(
         for index, example in enumerate(labelled.examples):
             if example.answer is None:
                 raise AcmnError(f"{labelled.locate(index)}: it has no answer to learn from")
-    _say(f"Training on {len(split.examples):,} questions about {len(split.pictures):,} images", config)
+    size = f"{len(split.examples):,} questions about {len(split.pictures):,} images"
+    share = f" ({config.data.fraction:.0%} of the images, with all their questions)"
+    print(f"Training on {size}{share if config.data.fraction < 1 else ''}", file=sys.stderr)
     answers = [answer for answer, _ in Counter(str(e.answer) for e in split.examples).most_common()]
-    parser, vocabulary = load_parser(config.text.parser, cache_dir()), Vocabulary()
+    parser, vocabulary = run.load_parser(config), Vocabulary()
     corpus, trees = parse_split(split, parser, config.text.layout, vocabulary.learn)
     image_input = build_input(config.image, device)
     if earlier and run.input_state.exists():
@@ -134,18 +135,11 @@ def _prepare(
         identities = {"parser", "image_input", "data"}
         _refuse_changes(run, earlier.model_dump(include=identities), manifest.model_dump(include=identities))
     if not run.input_state.exists():
-        run.create(manifest, image_input.state)
+        run.create(manifest, parser, image_input.state)
     torch.manual_seed(config.train.seed)
     model = build_model(config, vocabulary.size, len(answers), manifest.channels)
     predictor = Predictor(config, parser, image_input, vocabulary, answers, model)
     return predictor, Dataset(split, corpus, trees, images, answers)
-
-
-def _say(message: str, config: Config) -> None:
-    share = f" ({config.data.fraction:.0%} of the images, with all their questions)" * (
-        config.data.fraction < 1
-    )
-    print(message + share, file=sys.stderr)
 
 
 def _save_sample(run: RunFolder, predictor: Predictor, split: Split) -> None:

@@ -1,6 +1,3 @@
-import os
-from pathlib import Path
-
 import pytest
 
 from parsers import Parse, load_parser
@@ -9,19 +6,6 @@ from parsers import Parse, load_parser
 @pytest.fixture(scope="session")
 def bundled():
     return load_parser()
-
-
-@pytest.fixture(scope="session")
-def parser_data():
-    """Finds a file or folder in the real data, or skips the test."""
-
-    def find(name):
-        folder = os.environ.get("ACMN_TEST_DATA")
-        if not folder or not Path(folder, name).exists():
-            pytest.skip(f"set ACMN_TEST_DATA to a folder that holds {name}")
-        return Path(folder, name)
-
-    return find
 
 
 @pytest.fixture(scope="session")

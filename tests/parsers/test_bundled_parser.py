@@ -98,8 +98,8 @@ def test_the_fast_path_gives_the_trees_of_stock_stanza(bundled, stock):
     assert list(bundled.parse(texts)) == parse_with_stanza(stock, texts)
 
 
-def test_the_fast_path_gives_those_trees_on_web_text_too(bundled, stock, parser_data):
-    parses = list(read_conllu(parser_data("ud/UD_English-EWT/en_ewt-ud-dev.conllu")))[::10]
+def test_the_fast_path_gives_those_trees_on_web_text_too(bundled, stock, real_data):
+    parses = list(read_conllu(real_data("ud/UD_English-EWT/en_ewt-ud-dev.conllu")))[::10]
     texts = [parse.text for parse in parses]
     assert list(bundled.parse(texts)) == parse_with_stanza(stock, texts)
 

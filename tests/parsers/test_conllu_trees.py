@@ -77,6 +77,6 @@ def test_a_bad_row_is_named_with_its_cause(trees, old, new, message):
         list(trees(CUBE.replace(old, new), "latin-1").parse(["A cube."]))
 
 
-def test_a_whole_treebank_is_read(parser_data):
-    parses = list(read_conllu(parser_data("ud/UD_English-EWT/en_ewt-ud-dev.conllu")))
+def test_a_whole_treebank_is_read(real_data):
+    parses = list(read_conllu(real_data("ud/UD_English-EWT/en_ewt-ud-dev.conllu")))
     assert len(parses) == 2001

@@ -98,15 +98,15 @@ def test_agreement_tells_right_layouts_from_wrong_ones(annotated, cubes, ball, c
     assert verdict(make_tree(parse), COMPARISON) == expected
 
 
-def test_the_bundled_parser_agrees_with_clevr_programs(bundled, parser_data):
-    with parser_data("clevr-mini/questions/CLEVR_train_questions.json").open("rb") as file:
+def test_the_bundled_parser_agrees_with_clevr_programs(bundled, real_data):
+    with real_data("clevr-mini/questions/CLEVR_train_questions.json").open("rb") as file:
         questions = list(islice(ijson.items(file, "questions.item"), 500))
     parses = bundled.parse([question["question"] for question in questions])
     verdicts = [verdict(make_tree(p), q["program"]) for p, q in zip(parses, questions, strict=True)]
     assert verdicts.count("agrees") >= 0.95 * len(verdicts)
 
 
-def test_the_bundled_parser_still_reads_general_english(parser_data):
-    sentences = read_sentences(parser_data("ud/UD_English-EWT/en_ewt-ud-dev.conllu"))[::8]
+def test_the_bundled_parser_still_reads_general_english(real_data):
+    sentences = read_sentences(real_data("ud/UD_English-EWT/en_ewt-ud-dev.conllu"))[::8]
     pairs = list(zip(sentences, parse_gold_words(BUNDLED_FOLDER, sentences), strict=True))
     assert scores(pairs)["LAS"] > 0.83

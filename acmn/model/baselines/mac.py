@@ -1,4 +1,4 @@
-"""MAC (Hudson and Manning 2018): control, read and write units, without the optional self-attention and gate."""
+"""MAC (Hudson and Manning 2018): control, read and write units, without the optional write gates."""
 
 import torch
 from torch import Tensor, nn
@@ -29,8 +29,9 @@ class MAC(Baseline):
         self.write = nn.Linear(2 * width, width)
 
     def summarise(self, question: Question, cells: Cells, image: Tensor) -> Tensor:
-        knowledge = self.knowledge(cells.features)
-        parts = knowledge, *self.read_knowledge(knowledge).chunk(2, -1), cells.log_presence
+        # Regions have no background. A blank cell stands in, so that a softmax can tell few from many.
+        knowledge = self.knowledge(F.pad(cells.features, (0, 0, 0, 1)))
+        parts = knowledge, *self.read_knowledge(knowledge).chunk(2, -1), F.pad(cells.log_presence, (0, 1))
         knowledge, keys, direct, log_presence = (part.index_select(0, image) for part in parts)
         words = self.words(question.words)
         control, memory = self.start.expand(-1, len(image), -1)

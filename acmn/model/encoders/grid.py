@@ -94,8 +94,9 @@ class ObjectGridEncoder(GridEncoder):
         nn.init.constant_(self.presence.bias, -3.0)  # Most cells are background.
 
     def refine(self, cells: Cells, planes: Tensor) -> Cells:
+        rows, columns = cells.shape
         centred = planes - reduce(planes, "images channels rows columns -> images channels 1 1", "mean")
-        novelty = F.adaptive_avg_pool2d(centred.square().sum(1).sqrt(), cells.shape).flatten(1)
+        novelty = F.adaptive_avg_pool2d(centred.square().sum(1).sqrt(), (rows, columns)).flatten(1)
         novelty = F.layer_norm(novelty, novelty.shape[-1:])
         logits = self.presence(cells.features)[..., 0] + self.novelty_weight * novelty
         logits, origin = logits.topk(min(self.keep or logits.shape[1], logits.shape[1]), sorted=False)
