@@ -86,7 +86,7 @@ def printable(text: str) -> str:
 def _width_in_ems(text: str, bold: bool) -> float:
     # The font has no CJK or emoji; any font that does makes them about square.
     narrow = "".join(c for c in text if unicodedata.east_asian_width(c) not in "WF")
-    return _font(bold).getlength(narrow) / _MEASURED_AT + 1.1 * (len(text) - len(narrow))
+    return _font(bold).getlength(narrow) / _MEASURED_AT + 1.03 * (len(text) - len(narrow))
 
 
 @cache

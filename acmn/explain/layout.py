@@ -1,20 +1,24 @@
-"""Lays an answer out: the image and the top answers, then a card for each node from the root down."""
+"""Lays an answer out: the image and the top answers, then a card for each node."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator
+from functools import partial
+from itertools import count, islice
+from typing import NamedTuple
 
 from acmn.answer import Answer
 from acmn.explain.drawing import DIM, INK, Box, Drawing, Group, Line, Shape, Text, printable
 from acmn.explain.tiles import WIDTH, Tile, tile_for
+from acmn.explain.typeset import LEADING, paragraph, styled
 from parsers import Kind, Tree, relation_kind
+
+Point = tuple[float, float]
 
 MARGIN = 14.0
 PAD = 6.0
 GAP = 12.0
 CARD = WIDTH + 2 * PAD
-EDGE_RISE = 40.0
+EDGE_SPAN = 30.0  # between two levels, besides the labels
 LABEL_HEIGHT = 14.0
-LEADING = 1.3
 TOP_ANSWERS = 3
 ANSWERS_WIDTH = 250.0
 BORDER = "#c8ced6"
@@ -26,66 +30,117 @@ EDGES: dict[Kind, tuple[str, float, tuple[float, ...]]] = {
 }
 
 
+class Placement(NamedTuple):
+    corners: dict[int, Point]  # each card's upper left
+    edges: dict[
+        int, tuple[tuple[Point, ...], Point]
+    ]  # each child's line from its parent, and its label's foot
+
+
 def draw(answer: Answer, masks: bool = False) -> Drawing:
     tile, tree = tile_for(answer.picture), answer.layout
-    centres, depths, tree_width = _arrange(tree) if answer.attention else ({}, {}, 0.0)
-    header_width = tile.width + GAP + ANSWERS_WIDTH
-    inner = max(tree_width, header_width)
+    heights = {node: _card(answer, tile, node, 0, 0)[1] for node in answer.attention}
+    lanes, depths = _arrange(tree) if heights else ({}, {})
+    # Most questions are long chains, which fit a page better lying down.
+    lying = max(depths.values(), default=0) > max(lanes.values(), default=0) + 1
+    place = partial(_lying if lying else _standing, tree, lanes, depths, heights)
+    tree_width = max((x + CARD for x, _ in place(0, 0).corners.values()), default=0)
+    inner = max(tree_width, PAD + tile.width + GAP + ANSWERS_WIDTH)
     drawing = Drawing(printable(answer.example.text), inner + 2 * MARGIN, 0)
 
-    title, y = _paragraph(_styled(drawing.title, 13, INK, True), MARGIN, MARGIN, inner)
-    offset = MARGIN + (inner - tree_width) / 2
-    # The answers stand as near above the root as the page allows.
-    left = min(
-        max(MARGIN, offset + centres.get(tree.root, 0) - header_width / 2), MARGIN + inner - header_width
-    )
-    y += GAP / 2
-    drawing.groups.append(
-        Group([*title, *tile.attention(left, y, None), Box(left, y, tile.width, tile.height, stroke=BORDER)])
-    )
+    title, y = paragraph(styled(drawing.title, 13, INK, True), MARGIN, MARGIN, inner)
+    y, left = y + GAP / 2, MARGIN + PAD
+    frame = Box(left, y, tile.width, tile.height, stroke=BORDER)
     ranking, bottom = _ranking(answer, left + tile.width + GAP, y)
-    drawing.groups.append(Group(ranking, "answers", len(depths)))
-    y = max(bottom, y + tile.height) + GAP
+    drawing.groups += [
+        Group([*title, *tile.attention(left, y, None), frame]),
+        Group(ranking, "answers", len(depths)),
+    ]
+    bottom = max(bottom, y + tile.height)
 
-    steps = {node: step for step, node in enumerate(sorted(depths, key=lambda node: -depths[node]), 1)}
-    feet: dict[int, float] = {}
-    for depth in range(max(depths.values(), default=-1) + 1):
-        top = y + (EDGE_RISE + LABEL_HEIGHT if depth else 0)
-        row = [node for node in sorted(depths) if depths[node] == depth]
-        for node in row:
-            x, parent = offset + centres[node], tree.parents[node]
-            shapes, feet[node] = _card(answer, tile, node, x - CARD / 2, top)
-            if depth:
-                shapes += _edge(tree.relations[node], offset + centres[parent], feet[parent], y, x, top)
-            drawing.groups.append(Group(shapes, "node", steps[node]))
-            if masks:
-                crosses = tile.mask(x - tile.width / 2, top + PAD, answer.masks[node])
-                drawing.groups.append(Group(crosses, "mask", steps[node]))
-        y = max(feet[node] for node in row)
-    if len(depths) > 1:
-        y += GAP + LABEL_HEIGHT
-        drawing.groups.append(Group(list(_legend(MARGIN, y))))
-    drawing.height = y + MARGIN
+    corners, edges = place(MARGIN, bottom + GAP)
+    for step, node in enumerate(sorted(depths, key=lambda node: -depths[node]), 1):
+        x, y = corners[node]
+        shapes, foot = _card(answer, tile, node, x, y)
+        if node in edges:
+            line, (middle, baseline) = edges[node]
+            label = _label(tree.relations[node])
+            shapes.append(Line(line, *EDGES[relation_kind(tree.relations[node])]))
+            shapes.append(label._replace(x=middle - label.width / 2, baseline=baseline))
+        drawing.groups.append(Group(shapes, "node", step))
+        if masks:
+            crosses = tile.mask(x + (CARD - tile.width) / 2, y + PAD, answer.masks[node])
+            drawing.groups.append(Group(crosses, "mask", step))
+        bottom = max(bottom, foot)
+    if edges:
+        bottom += GAP + LABEL_HEIGHT
+        drawing.groups.append(Group(list(_legend(MARGIN, bottom))))
+    drawing.height = bottom + MARGIN
     return drawing
 
 
-def _arrange(tree: Tree) -> tuple[dict[int, float], dict[int, int], float]:
-    """Give each leaf a column, and centre each other node over its children, so no two cards can meet."""
-    centres: dict[int, float] = {}
+def _arrange(tree: Tree) -> tuple[dict[int, float], dict[int, int]]:
+    """Give each leaf a lane, and centre each other node among its children, so that no two cards can meet."""
+    lanes: dict[int, float] = {}
     depths: dict[int, int] = {}
-    leaves = 0
+    free_lanes = count()
 
     def place(node: int, depth: int) -> float:
-        nonlocal leaves
         depths[node] = depth
         below = [place(child, depth + 1) for child, parent in enumerate(tree.parents) if parent == node]
-        if not below:
-            below, leaves = [leaves * (CARD + GAP) + CARD / 2], leaves + 1
-        centres[node] = (below[0] + below[-1]) / 2
-        return centres[node]
+        lanes[node] = (below[0] + below[-1]) / 2 if below else next(free_lanes)
+        return lanes[node]
 
     place(tree.root, 0)
-    return centres, depths, leaves * (CARD + GAP) - GAP
+    return lanes, depths
+
+
+def _standing(
+    tree: Tree,
+    lanes: dict[int, float],
+    depths: dict[int, int],
+    heights: dict[int, float],
+    left: float,
+    top: float,
+) -> Placement:
+    """The root on top. An edge slants only between the rows, and its label sits right above the child."""
+    tallest = max(heights.values(), default=0)
+    pitch = tallest + EDGE_SPAN + LABEL_HEIGHT
+    corners = {node: (left + lanes[node] * (CARD + GAP), top + depths[node] * pitch) for node in lanes}
+    edges = {}
+    for node, (x, y) in corners.items():
+        if node != tree.root:
+            parent = tree.parents[node]
+            (start, above), end = corners[parent], x + CARD / 2
+            start += CARD / 2
+            line = (start, above + heights[parent]), (start, above + tallest + 4), (end, y - LABEL_HEIGHT - 5)
+            edges[node] = (*line, (end, y - LABEL_HEIGHT)), (end, y - 4)
+    return Placement(corners, edges)
+
+
+def _lying(
+    tree: Tree,
+    lanes: dict[int, float],
+    depths: dict[int, int],
+    heights: dict[int, float],
+    left: float,
+    top: float,
+) -> Placement:
+    """The root on the left. An edge's label sits on its level stretch, just before the child."""
+    room = max(_label(tree.relations[node]).width for node in lanes if node != tree.root) + 2 * PAD
+    span = EDGE_SPAN if max(lanes.values()) else 0
+    tallest, middle = max(heights.values()), min(heights.values()) / 2
+    corners = {
+        node: (left + depths[node] * (CARD + span + room), top + lanes[node] * (tallest + GAP))
+        for node in lanes
+    }
+    edges = {}
+    for node, (x, y) in corners.items():
+        if node != tree.root:
+            start, level = corners[tree.parents[node]]
+            line = (start + CARD, level + middle), (x - room, y + middle), (x, y + middle)
+            edges[node] = line, (x - room / 2, y + middle - 5)
+    return Placement(corners, edges)
 
 
 def _card(answer: Answer, tile: Tile, node: int, x: float, y: float) -> tuple[list[Shape], float]:
@@ -94,19 +149,15 @@ def _card(answer: Answer, tile: Tile, node: int, x: float, y: float) -> tuple[li
     for index, (word, owner) in enumerate(zip(tree.parse.words, tree.owners, strict=True)):
         if owner == node:
             own = index == tree.anchors[node]
-            words += _styled(word, 10, INK if own else DIM, own)
-    phrase, bottom = _paragraph(words, x + PAD, y + PAD + tile.height + 2, WIDTH)
+            words += styled(word, 10, INK if own else DIM, own)
+    phrase, bottom = paragraph(words, x + PAD, y + PAD + tile.height + 2, WIDTH)
     frame = Box(x, y, CARD, bottom + PAD - y, "#ffffff", BORDER, radius=5)
     picture = tile.attention(x + (CARD - tile.width) / 2, y + PAD, answer.attention[node])
     return [frame, *picture, *phrase], bottom + PAD
 
 
-def _edge(relation: str, parent_x: float, foot: float, row_end: float, x: float, top: float) -> list[Shape]:
-    """The slanting part stays between the rows, and the label sits right above the child."""
-    colour, thickness, dashes = EDGES[relation_kind(relation)]
-    label = Text(0, top - 4, printable(relation)[:20], 9, colour)
-    points = (parent_x, foot), (parent_x, row_end + 4), (x, top - LABEL_HEIGHT - 6), (x, top - LABEL_HEIGHT)
-    return [Line(points, colour, thickness, dashes), label._replace(x=x - label.width / 2)]
+def _label(relation: str) -> Text:
+    return Text(0, 0, printable(relation)[:20], 9, EDGES[relation_kind(relation)][0])
 
 
 def _ranking(answer: Answer, x: float, y: float) -> tuple[list[Shape], float]:
@@ -118,9 +169,7 @@ def _ranking(answer: Answer, x: float, y: float) -> tuple[list[Shape], float]:
             Box(x, y + 4, bar * probability, 9, "#0b66c3"),
             Text(x + bar + 5, y + 12, f"{probability:.1%}", 9, DIM),
         ]
-        words, bottom = _paragraph(
-            _styled(text, 12, INK, rank == 0), x + bar + 48, y, ANSWERS_WIDTH - bar - 48
-        )
+        words, bottom = paragraph(styled(text, 12, INK, rank == 0), x + bar + 48, y, ANSWERS_WIDTH - bar - 48)
         shapes, y = [*shapes, *words], max(bottom, y + 12 * LEADING) + 2
     notes = []
     if answer.example.answer is not None:
@@ -129,7 +178,7 @@ def _ranking(answer: Answer, x: float, y: float) -> tuple[list[Shape], float]:
         )
     if answer.unknown_words:
         notes.append(f"Never seen: {', '.join(answer.unknown_words)}")
-    words, y = _paragraph(_styled(" ".join(notes), 9, DIM, False), x, y + 2, ANSWERS_WIDTH)
+    words, y = paragraph(styled(" ".join(notes), 9, DIM, False), x, y + 2, ANSWERS_WIDTH)
     return [*shapes, *words], y
 
 
@@ -138,33 +187,3 @@ def _legend(x: float, baseline: float) -> Iterator[Shape]:
         label = Text(x + 29, baseline, kind.name.lower(), 9, colour)
         yield from (Line(((x, baseline - 3), (x + 24, baseline - 3)), colour, thickness, dashes), label)
         x += 29 + label.width + GAP
-
-
-def _styled(text: str, size: float, colour: str, bold: bool) -> list[Text]:
-    return [Text(0, 0, word, size, colour, bold) for word in printable(text).split()]
-
-
-def _paragraph(words: Iterable[Text], left: float, top: float, width: float) -> tuple[list[Shape], float]:
-    """Wrap the words to `width`, and return them with the paragraph's lower edge."""
-    pieces = [piece for word in words for piece in _broken(word, width)]
-    if not pieces:
-        return [], top
-    size = max(piece.size for piece in pieces)
-    placed: list[Shape] = []
-    x, baseline = left, top + size
-    for piece in pieces:
-        if x > left and x + piece.width > left + width:
-            x, baseline = left, baseline + size * LEADING
-        placed.append(piece._replace(x=x, baseline=baseline))
-        x += piece.width + 0.33 * size
-    return placed, baseline + size * (LEADING - 1)
-
-
-def _broken(word: Text, width: float) -> Iterator[Text]:
-    while word.width > width and len(word.text) > 1:
-        cut = 1
-        while word._replace(text=word.text[: cut + 1]).width <= width:
-            cut += 1
-        yield word._replace(text=word.text[:cut])
-        word = word._replace(text=word.text[cut:])
-    yield word

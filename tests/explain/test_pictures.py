@@ -56,7 +56,7 @@ def overlap(first, second):
 )
 def test_nothing_overlaps_or_leaves_the_page(words, size, seed):
     random = Random(seed)
-    heads = [-1, *(random.randrange(word) for word in range(1, len(words)))]
+    heads = [-1, *(random.choice([word - 1, random.randrange(word)]) for word in range(1, len(words)))]
     drawing = draw(answer_for(words, heads, Image.new("RGB", size), (3, 5)))
     shapes = [shape for group in drawing.groups for shape in group.shapes]
     texts = [bounds(shape) for shape in shapes if isinstance(shape, Text)]
