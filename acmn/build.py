@@ -47,7 +47,7 @@ def _image_encoder(config: Config, channels: int, objects: bool) -> nn.Module:
         return RegionEncoder(channels, sizes.cell)
     stem = pixel_stem(sizes.cell) if config.image.input == "pixels" else feature_stem(channels, sizes.cell)
     if objects:
-        return ObjectGridEncoder(stem, sizes.cell, sizes.blocks, sizes.keep)
+        return ObjectGridEncoder(stem, sizes.cell, sizes.blocks, sizes.keep, sizes.keep_by == "novelty")
     return GridEncoder(stem, sizes.cell, sizes.blocks)
 
 

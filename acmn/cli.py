@@ -1,6 +1,7 @@
 """The command line's arguments, and how it ends on an error."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -111,6 +112,8 @@ def _build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Trees are drawn with characters that other locales lack.
     try:
         arguments, unknown = _build_parser().parse_known_args(argv)
         if unknown:

@@ -69,6 +69,10 @@ class ModelConfig(Section):
     cell: int = Field(default=48, ge=4, description="width of a cell's features")
     blocks: int = Field(default=1, ge=0, description="residual blocks in the image encoder")
     keep: int | None = Field(default=None, ge=1, description="reason over only this many of a grid's cells")
+    keep_by: Literal["presence", "novelty"] = Field(
+        default="presence",
+        description="keep the cells with the most learnt presence, or those furthest from the image's mean",
+    )
     fusion: int = Field(default=128, ge=1, description="width at which words meet image features")
     state: int = Field(default=64, ge=1, description="width of a node's state")
     depth: int = Field(default=4, ge=1, description="a baseline's layers of g, FiLM blocks or MAC steps")

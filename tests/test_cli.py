@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -182,3 +183,9 @@ def test_a_run_refuses_a_parser_that_is_not_its_own(refusal, pixel_run, tmp_path
     with next((run / "parser").rglob("*.pt")).open("ab") as weights:
         weights.write(b"other")
     assert "was trained with the parser" in refusal("ask", run, run / "sample.png", QUESTION)
+
+
+def test_a_tree_prints_where_the_locale_is_ascii():
+    parse = [sys.executable, "-m", "acmn", "parse", "the cube behind the café"]
+    printed = subprocess.run(parse, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True)
+    assert "└─ behind the café" in printed.stdout.decode()

@@ -6,7 +6,7 @@ from PIL import Image
 from acmn.data.example import Picture
 from acmn.data.inputs.pixels import open_image
 from acmn.data.inputs.scenes import attributes_of, is_scene, scene_regions
-from acmn.explain.drawing import DIM, INK, Box, Line, Raster, Shape, Text
+from acmn.explain.drawing import INK, Box, Line, Raster, Shape, Text
 
 WIDTH = 132.0
 TALLEST = 170.0
@@ -117,9 +117,7 @@ class SceneTile(Tile):
                 )
                 shapes.append(outline._replace(opacity=float(strength)))
             if weights is None:
-                shapes.append(
-                    Text(across + wide + 1, down - half + 3, str(number), 6, INK if half > 5 else DIM)
-                )
+                shapes.append(Text(across + wide + 1, down - half + 3, str(number), 6, INK))
         return shapes
 
     def spots(self, shape: tuple[int, ...]) -> np.ndarray:

@@ -71,5 +71,4 @@ class Reading(NamedTuple):
     cells: Cells
     attention: Tensor | None = None  # nodes cells
     mask: Tensor | None = None  # nodes cells
-    states: Tensor | None = None  # nodes width
     queries: Tensor | None = None  # nodes width

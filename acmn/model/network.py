@@ -60,5 +60,5 @@ class TreeNetwork(nn.Module):
             told = glimpse.evidence.flatten(1)
             messages = torch.cat([modifies * glimpse.cover, told, ~modifies * told, gate * state, state], -1)
             messages, recipients = level.send(messages), parent
-            trace.append((glimpse.attention, mask, state, glimpse.query))
+            trace.append((glimpse.attention, mask, glimpse.query))
         return Reading(state, cells, *map(torch.cat, zip(*trace, strict=True)))

@@ -1,6 +1,6 @@
 # Generated 75x75 images, and a small CNN trained from their pixels.
 data: {format: sort-of-clevr}
 image: {input: pixels, height: 72, width: 72}
-# Without residual blocks only a cell on an object can see it, so presence cannot drift off the objects.
-model: {keep: 24, blocks: 0}
+# Left to choose its cells, the model can learn to say "circle" by dropping the circles, and never recover.
+model: {keep: 20, keep_by: novelty, blocks: 0}
 train: {epochs: 3, batch_size: 200}

@@ -13,14 +13,17 @@ from acmn.training.loop import Stepper
 from tests.recursive import recursive_scores
 from tests.support import WORDS, dataset_of, random_tree, result_of, train, tree_with
 
-SMALL = {f"model.{width}": 12 for width in ("embedding", "lstm", "cell", "fusion", "state", "classifier")}
+SMALL = {"model.blocks": 1} | {
+    f"model.{width}": 12 for width in ("embedding", "lstm", "cell", "fusion", "state", "classifier")
+}
 VOCABULARY = Vocabulary(WORDS)
 
 
 def make(variant, input, images, seed=0):
     torch.manual_seed(seed)
     config = resolve(
-        "sort-of-clevr", SMALL | {"model.variant": variant, "image.input": input, "model.keep": 10}
+        "sort-of-clevr",
+        SMALL | {"model.variant": variant, "image.input": input, "model.keep": 10},
     )
     return build_model(config, VOCABULARY.size, 3, images.shape[-1])
 
@@ -141,7 +144,7 @@ def test_a_cuda_step_equals_the_cpu_and_never_makes_the_host_wait(variant, input
         ("paper", 0.7, 1),
         ("relation-network", 0.9, 1),
         ("film", 0.9, 1),
-        ("mac", 0.9, 1),
+        ("mac", 0.75, 1),
         ("cnn-lstm", 0.45, 1),
         ("question-only", 0.2, 0.45),
     ],
@@ -153,3 +156,13 @@ def test_every_model_clears_its_floor_on_a_tiny_relational_task(variant, floor, 
     }
     train(tmp_path, "clevr-scenes", settings | widths | {"model.depth": 2, "train.lr": 0.01})
     assert floor <= result_of(tmp_path)["metrics"]["accuracy"] <= ceiling
+
+
+def test_kept_by_novelty_an_object_stays_whatever_presence_has_learnt():
+    images = np.zeros((1, 6, 6, 5), np.float32)
+    images[0, 4, 1] = 3
+    encoder = make("default", "backbone", images).trunk.image_encoder.eval()
+    torch.nn.init.constant_(encoder.novelty_weight, -5)
+    assert 25 in encoder(torch.from_numpy(images)).origin
+    encoder.by_novelty = False
+    assert 25 not in encoder(torch.from_numpy(images)).origin

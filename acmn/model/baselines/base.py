@@ -3,8 +3,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from acmn.model.batch import PADDING, Batch, Cells, Reading, Texts
-from acmn.model.encoders.words import BiLSTM
+from acmn.model.batch import Batch, Cells, Reading, Texts
+from acmn.model.encoders.words import TextEncoder
 
 
 class Question(NamedTuple):
@@ -13,15 +13,8 @@ class Question(NamedTuple):
     is_padding: Tensor  # examples words
 
 
-class QuestionEncoder(nn.Module):
+class QuestionEncoder(TextEncoder):
     """The tree model's Bi-LSTM, read at its two ends."""
-
-    def __init__(self, vocabulary: int, embedding: int, hidden: int) -> None:
-        super().__init__()
-        self.embedding = nn.Embedding(vocabulary, embedding, padding_idx=PADDING)
-        self.lstm = BiLSTM(embedding, hidden)
-        self.width = self.lstm.width
-        self.norm = nn.LayerNorm(self.width)
 
     def forward(self, texts: Texts) -> Question:
         words = self.lstm(self.embedding(texts.tokens), texts)

@@ -80,9 +80,10 @@ class ObjectGridEncoder(GridEncoder):
     off the plateau where words and cells are not yet bound.
     """
 
-    def __init__(self, stem: nn.Module, width: int, blocks: int, keep: int | None) -> None:
+    def __init__(self, stem: nn.Module, width: int, blocks: int, keep: int | None, by_novelty: bool) -> None:
         super().__init__(stem, width, blocks)
         self.keep = keep
+        self.by_novelty = by_novelty
         self.presence = nn.Linear(width, 1)
         self.novelty_weight = nn.Parameter(torch.tensor(1.0))
         self.mlp = nn.Sequential(
@@ -99,8 +100,9 @@ class ObjectGridEncoder(GridEncoder):
         novelty = F.adaptive_avg_pool2d(centred.square().sum(1).sqrt(), (rows, columns)).flatten(1)
         novelty = F.layer_norm(novelty, novelty.shape[-1:])
         logits = self.presence(cells.features)[..., 0] + self.novelty_weight * novelty
-        logits, origin = logits.topk(min(self.keep or logits.shape[1], logits.shape[1]), sorted=False)
+        ranked = novelty if self.by_novelty else logits
+        origin = ranked.topk(min(self.keep or rows * columns, rows * columns), sorted=False).indices
         features = cells.features.take_along_dim(origin[..., None], 1)
         features = features + self.mlp(features)
         positions = cells.positions.take_along_dim(origin[..., None], 1) + SHIFT_GAIN * self.shift(features)
-        return Cells(features, positions, F.logsigmoid(logits), origin, cells.shape)
+        return Cells(features, positions, F.logsigmoid(logits.gather(1, origin)), origin, cells.shape)

@@ -44,8 +44,8 @@ class BiLSTM(nn.Module):
             )
 
 
-class WordEncoder(nn.Module):
-    """The paper's w: the Bi-LSTM's output at each node's word."""
+class TextEncoder(nn.Module):
+    """The layers that every model reads a text with."""
 
     def __init__(self, vocabulary: int, embedding: int, hidden: int) -> None:
         super().__init__()
@@ -54,12 +54,16 @@ class WordEncoder(nn.Module):
         self.width = self.lstm.width
         self.norm = nn.LayerNorm(self.width)
 
+
+class WordEncoder(TextEncoder):
+    """The paper's w: the Bi-LSTM's output at each node's word."""
+
     def forward(self, texts: Texts, forest: Forest) -> Tensor:
         """-> nodes width"""
         return self.norm(at_nodes(self.lstm(self.embedding(texts.tokens), texts), forest))
 
 
-class PhraseEncoder(WordEncoder):
+class PhraseEncoder(TextEncoder):
     """Adds the words that were pruned into a node, and its relation, so that it knows its whole phrase."""
 
     def __init__(self, vocabulary: int, embedding: int, hidden: int) -> None:
