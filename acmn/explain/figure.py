@@ -26,15 +26,16 @@ def write_png(drawing: Drawing, path: Path) -> None:
         (MOST_PIXELS / (drawing.width * drawing.height)) ** 0.5,
         LONGEST_SIDE / max(drawing.width, drawing.height),
     )
-    with _figure(drawing) as figure:
+    with matplotlib.rc_context({"image.interpolation": "bilinear"}), _figure(drawing) as figure:
         dpi = min(DOTS_PER_INCH, POINTS_PER_INCH * scale)
-        figure.savefig(path, format="png", dpi=dpi, pil_kwargs={"compress_level": 3})
+        figure.savefig(path, format="png", dpi=dpi, pil_kwargs={"compress_level": 1})
 
 
 def write_pdf(drawings: Iterable[Drawing], path: Path) -> None:
     from matplotlib.backends.backend_pdf import PdfPages
 
-    with matplotlib.rc_context({"pdf.fonttype": 42}), PdfPages(path) as pages:
+    # Images go in at their own resolution, which is quicker and smaller than resampling them.
+    with matplotlib.rc_context({"pdf.fonttype": 42, "image.interpolation": "none"}), PdfPages(path) as pages:
         for drawing in drawings:
             with _figure(drawing) as figure:
                 pages.savefig(figure, dpi=DOTS_PER_INCH)
@@ -83,7 +84,7 @@ def _add(axes: Axes, shape: Shape, layer: int) -> None:
             )
         case Raster(x, y, width, height, image):
             extent = x, x + width, y + height, y
-            axes.imshow(image, extent=extent, aspect="auto", interpolation="bilinear", zorder=layer)
+            axes.imshow(image, extent=extent, aspect="auto", zorder=layer)
 
 
 def _fonts_for(characters: set[str]) -> list[str]:

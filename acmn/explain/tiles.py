@@ -11,7 +11,7 @@ from acmn.explain.drawing import INK, Box, Line, Raster, Shape, Text
 WIDTH = 132.0
 TALLEST = 170.0
 SHARPEST = 400  # pixels along the longer side: over 200 dots an inch
-VEIL = 0.72
+VEIL = 0.58
 HIGHLIGHT = "#ff2d95"
 MASK = "#d1242f"
 NOTICEABLE = 0.15

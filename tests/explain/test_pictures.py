@@ -86,7 +86,7 @@ def test_the_png_lights_up_the_attended_cell_of_a_wide_image(tmp_path):
         return png.getpixel((scale * (tile.x + x * tile.width), scale * (tile.y + y * tile.height)))
 
     assert tile.width == 2 * tile.height
-    assert brightness(7 / 8, 1 / 4) > 230 and max(brightness(1 / 8, 1 / 4), brightness(7 / 8, 3 / 4)) < 100
+    assert brightness(7 / 8, 1 / 4) > 230 and max(brightness(1 / 8, 1 / 4), brightness(7 / 8, 3 / 4)) < 130
 
 
 def test_markup_and_dollars_stay_text_in_svg_png_and_pdf(tmp_path):
