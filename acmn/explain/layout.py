@@ -1,6 +1,6 @@
 """Lays an answer out: the image and the top answers, then a card for each node."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import count, islice
 from typing import NamedTuple
