@@ -1,5 +1,6 @@
 """From text files to trees. Nothing here imports torch, so cached trees print at once."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -7,8 +8,6 @@ from bs4.dammit import UnicodeDammit
 
 from acmn.errors import AcmnError, reading
 from parsers import Parser, TextError, Tree, make_tree
-
-PROGRESS_ABOVE = 1000
 
 
 def read_text(path: Path) -> str:
@@ -26,7 +25,7 @@ def parse_trees(
     texts: Sequence[str], parser: Parser, layout: str, locate: Callable[[int], str]
 ) -> Iterator[Tree]:
     try:
-        for parse in parser.parse(texts, progress=len(texts) > PROGRESS_ABOVE):
+        for parse in parser.parse(texts, progress=sys.stderr.isatty()):
             yield make_tree(parse, layout)
     except TextError as fault:
         where = locate(fault.index)

@@ -32,7 +32,7 @@ EDGES: dict[Kind, tuple[str, float, tuple[float, ...]]] = {
 
 class Placement(NamedTuple):
     corners: dict[int, Point]  # each card's upper left
-    edges: dict[
+    edges: Mapping[
         int, tuple[tuple[Point, ...], Point]
     ]  # each child's line from its parent, and its label's foot
 
