@@ -52,5 +52,10 @@ class Tokenizer:
 def _cut(text: str, ends: np.ndarray) -> tuple[str, ...]:
     if "." in text or "@" in text:  # Stanza keeps links and addresses whole
         ends = update_pred_regex(list(text), ends)
+    if not text.isascii():
+        # The model has seen few accents, and would cut "café" in two.
+        for index, pair in enumerate(map("".join, pairwise(text))):
+            if not pair.isascii() and all(letter.lower() != letter.upper() for letter in pair):
+                ends[index] = False
     stops = (ends.nonzero()[0] + 1).tolist()
     return tuple([word for start, stop in pairwise([0, *stops]) if (word := text[start:stop].lstrip())])

@@ -172,3 +172,10 @@ def test_parsing_leaves_the_callers_state_alone(bundled):
 
 def test_the_weights_fit_in_12_megabytes():
     assert sum(path.stat().st_size for path in BUNDLED_FOLDER.rglob("*.pt")) <= 12_000_000
+
+
+@pytest.mark.parametrize("word", ["café", "éclair", "Zoë", "fiancé", "Ångström", "куб"])
+def test_a_word_is_never_cut_at_an_accent(bundled, word):
+    assert all(
+        word in parse.words for parse in bundled.parse([f"the cube behind the {word}", f"Is a {word} red?"])
+    )
