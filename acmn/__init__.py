@@ -15,6 +15,6 @@ __all__ = ["AcmnError", "load"]
 
 def load(run: str | PathLike[str], device: str = "cpu") -> Predictor:
     """Open a run folder, ready to `ask`."""
-    from acmn.predictor import Predictor  # Imported late, so that `acmn --help` needs no torch.
+    from acmn.tasks import open_run  # Imported late, so that `acmn --help` needs no torch.
 
-    return Predictor.open(run, device)
+    return open_run(run, device)

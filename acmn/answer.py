@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from acmn.data.example import Example, Picture
+from acmn.data.example import Example
+from acmn.data.pictures import Picture
 from parsers import Tree
 
 if TYPE_CHECKING:
@@ -28,6 +29,13 @@ class Answer:
     layout: Tree = field(repr=False)
     attention: dict[int, np.ndarray] = field(repr=False)
     masks: dict[int, np.ndarray] = field(repr=False)
+    # For sentiment: what each node's subtree would be labelled by itself.
+    node_probabilities: dict[int, dict[str, float]] = field(repr=False, default_factory=dict)
+    # For a listener: the region's index, with its box or its attributes.
+    region: dict[str, object] | None = None
+
+    def verdict(self, node: int) -> tuple[str, float]:
+        return max(self.node_probabilities[node].items(), key=lambda pair: pair[1])
 
     @cached_property
     def tree(self) -> "nx.DiGraph":
@@ -35,6 +43,8 @@ class Answer:
         graph = self.layout.graph()
         for node in self.attention:
             graph.nodes[node].update(attention=self.attention[node], mask=self.masks[node])
+        for node, probabilities in self.node_probabilities.items():
+            graph.nodes[node].update(sentiment=self.verdict(node)[0], probabilities=probabilities)
         return graph
 
     def save(self, path: str | PathLike[str], masks: bool = False) -> None:
@@ -52,6 +62,11 @@ class Answer:
         nodes = [
             {"label": self.layout.label(node), "parent": parent, "relation": self.layout.relations[node]}
             | ({"attention": self.attention[node].astype(float).round(5).tolist()} if self.attention else {})
+            | (
+                {"sentiment": self.verdict(node)[0], "probabilities": self.node_probabilities[node]}
+                if self.node_probabilities
+                else {}
+            )
             for node, parent in enumerate(self.layout.parents)
         ]
         return {
@@ -59,4 +74,4 @@ class Answer:
             "confidence": self.confidence,
             "unknown_words": self.unknown_words,
             "tree": nodes,
-        }
+        } | ({"region": self.region} if self.region else {})

@@ -1,6 +1,7 @@
 """The command line's arguments, and how it ends on an error."""
 
 import argparse
+import contextlib
 import io
 import os
 import signal
@@ -25,12 +26,27 @@ def _node(text: str) -> int | str:
     return int(text) if text.isdecimal() else text
 
 
+def _place(text: str) -> int | list[float]:
+    try:
+        return [float(part) for part in text.split(",")] if "," in text else int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} should be a number, or numbers joined by commas"
+        ) from None
+
+
 def _pin(text: str) -> tuple[int | str, int | list[float]]:
     node, _, place = text.rpartition("=")
     try:
-        return _node(node), [float(part) for part in place.split(",")] if "," in place else int(place)
-    except ValueError:
+        return _node(node), _place(place)
+    except argparse.ArgumentTypeError:
         raise argparse.ArgumentTypeError(f"{text} should look like cube=0.2,0.7 or cube=3") from None
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text} should be a whole number above 0")
+    return int(text)
 
 
 def _build_parser() -> argparse.ArgumentParser:
@@ -47,15 +63,16 @@ def _build_parser() -> argparse.ArgumentParser:
             sub.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
         return sub
 
-    def option(sub: _Parser, name: str) -> None:
-        description = settings.OPTIONS[name].description
-        sub.add_argument(f"--{name}", default=argparse.SUPPRESS, metavar="VALUE", help=description)
+    def options(sub: _Parser, *names: str, listed: bool = True) -> None:
+        for name in names:
+            description = settings.OPTIONS[name].description if listed else argparse.SUPPRESS
+            flags = [f"--{name}", *["--init"] * (name == "train.init")]
+            sub.add_argument(*flags, default=argparse.SUPPRESS, metavar="VALUE", help=description)
 
     def question(sub: _Parser, nargs: Any = None) -> None:
-        sub.add_argument(
-            "image", type=Path, nargs=nargs, help="an image, or a scene's JSON for a run on scenes"
-        )
-        sub.add_argument("text", nargs=nargs)
+        image = "an image, the JSON of a scene or of boxes, or - for a post with no image"
+        sub.add_argument("image", type=Path, nargs=nargs, help=image)
+        sub.add_argument("text", nargs="?", default=None if nargs else "")
         pin = "move a node's attention to x,y (fractions of the image) or to an object's number"
         sub.add_argument("--pin", action="append", default=[], type=_pin, metavar="NODE=PLACE", help=pin)
         silence = "cut off a subtree; a node is named by its number or its words"
@@ -68,14 +85,15 @@ def _build_parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--out", type=Path, help="the run folder; by default under runs/, named for the settings"
     )
-    for name in settings.OPTIONS:
-        option(sub, name)
+    options(sub, *settings.OPTIONS)
 
     sub = command("eval", commands.evaluate, "score a run on a split", run=True)
-    option(sub, "data.path")
+    options(sub, "data.path", "data.images")
     sub.add_argument("--split", help="by default the one that training reported")
     sub.add_argument(
-        "--out", type=Path, help="also write the predictions: .jsonl, .csv, or .txt for answers only"
+        "--out",
+        type=Path,
+        help="also write the predictions: .jsonl, .csv, VQA's .json, or .txt for answers only",
     )
     sub.add_argument("--no-faithfulness", action="store_true", help="skip the checks of the attention")
     sub.add_argument("--json", action="store_true")
@@ -90,7 +108,7 @@ def _build_parser() -> argparse.ArgumentParser:
     question(sub, nargs="?")
     sub.add_argument("--out", type=Path, required=True, help="a .html, .svg, .png or .pdf file")
     sub.add_argument("--masks", action="store_true", help="cross out the cells that each node's mask hides")
-    option(sub, "data.path")
+    options(sub, "data.path", "data.images")
     sub.add_argument("--split", help="by default the one that training reported")
     sub.add_argument("--id", nargs="+", action="extend", help="only these examples")
     sub.add_argument("--type", help="only this type of question")
@@ -100,6 +118,50 @@ def _build_parser() -> argparse.ArgumentParser:
     sub = command("predict", commands.predict, "answer every row of a table", run=True)
     sub.add_argument("table", type=Path, help="CSV, TSV, JSON Lines or xlsx, with image and question columns")
     sub.add_argument("--out", type=Path, required=True, help="a .jsonl or .csv file")
+
+    sub = command(
+        "diagnose", commands.diagnose, "show how much of a score comes from the question alone", run=True
+    )
+    options(sub, "data.path", "data.images")
+    sub.add_argument("--out", type=Path, help="a folder; by default RUN/diagnosis")
+    sub.add_argument("--json", action="store_true")
+
+    sub = command("score", commands.score, "score predictions in VQA's submission format")
+    sub.add_argument("predictions", type=Path)
+    options(sub, "data.path")
+    sub.add_argument("--json", action="store_true")
+
+    sub = command("describe", commands.describe, "put a region into words, with a speaker's run", run=True)
+    sub.add_argument("image", type=Path, help="the JSON of a scene or of boxes, or an image")
+    sub.add_argument("region", type=_place, help="its number, or x,y,width,height in pixels")
+    sub.add_argument("--no-rerank", action="store_true", help="take the speaker's likeliest words")
+    sub.add_argument("--json", action="store_true")
+
+    sub = command(
+        "teach", commands.teach, "teach a run new answers from a few examples; takes train's options"
+    )
+    sub.add_argument("run", type=Path, help="a run folder, which is left as it is")
+    sub.add_argument("lessons", type=Path, help="a table, or for a few-shot run a folder of class folders")
+    sub.add_argument("--out", type=Path, required=True, help="the new run folder")
+    options(sub, *settings.OPTIONS, listed=False)
+
+    sub = command("sweep", commands.sweep, "run a W&B sweep file here; train's options apply to every trial")
+    sub.add_argument("file", type=Path)
+    sub.add_argument("--out", type=Path, required=True, help="the folder for its trials")
+    sub.add_argument("--jobs", type=_positive, help="trials at once; by default one for each GPU or core")
+    sub.add_argument("--count", type=_positive, help="at most this many trials, in place of run_cap")
+    options(sub, *settings.OPTIONS, listed=False)
+
+    sub = command("report", commands.report, "tabulate a folder of runs over their seeds")
+    sub.add_argument("folder", type=Path)
+    sub.add_argument(
+        "--format", choices=["text", "markdown", "latex", "csv"], default="text", help="to print"
+    )
+    sub.add_argument("--metrics", nargs="+", metavar="METRIC")
+    reference = "the row to compare with; by default the first trial's"
+    sub.add_argument("--reference", nargs="+", default=[], metavar="OPTION=VALUE", help=reference)
+    sub.add_argument("--out", type=Path, help="the folder for every format; by default DIR/report")
+    options(sub, "wandb.mode", "wandb.project")
 
     sub = command("parse", commands.parse, "show the tree of a text")
     source = sub.add_mutually_exclusive_group(required=True)
@@ -120,7 +182,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             name = unknown[0].split("=")[0]
             hint = settings.suggest(name, {f"--{option}": None for option in settings.OPTIONS})
             raise AcmnError(f"unknown option {name}{hint if arguments.action is commands.train else ''}")
-        arguments.action(arguments)
+        if os.environ.get("RANK", "0") == "0" or int(os.environ.get("WORLD_SIZE", 1)) == 1:
+            arguments.action(arguments)
+        elif arguments.action is commands.train:  # A launcher's other processes help to train, in silence.
+            with contextlib.redirect_stdout(io.StringIO()):
+                arguments.action(arguments)
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (AcmnError, ParserError, OSError) as error:

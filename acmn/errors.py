@@ -9,11 +9,22 @@ class AcmnError(ValueError):
 @contextmanager
 def reading(source: object, *faults: type[Exception]) -> Iterator[None]:
     """Turn what goes wrong while reading `source` into an error that names it."""
-    expected: tuple[type[Exception], ...] = (OSError, ValueError, *faults)
+    expected: tuple[type[Exception], ...] = (OSError, ValueError, KeyError, *faults)
     try:
         yield
     except AcmnError:
         raise
     except expected as fault:
         cause = getattr(fault, "strerror", None) or " ".join(str(fault).split())
+        if isinstance(fault, KeyError):
+            cause = f"it has no {cause}"
         raise AcmnError(f"cannot read {source}: {cause[:300]}") from fault
+
+
+@contextmanager
+def needs(extra: str) -> Iterator[None]:
+    """Around the imports of an optional part."""
+    try:
+        yield
+    except ImportError as missing:
+        raise AcmnError(f"this needs {missing.name}; install acmn[{extra}]") from None

@@ -17,7 +17,7 @@ def _json_lines(rows: Sequence[dict[str, Any]]) -> str:
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
 
 
-def _csv(rows: Sequence[dict[str, Any]]) -> str:
+def as_csv(rows: Sequence[dict[str, Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(rows[0])
@@ -30,6 +30,13 @@ def _answers_only(rows: Sequence[dict[str, Any]]) -> str:
     return "".join(" ".join(row["answer"].split()) + "\n" for row in rows)
 
 
+def _submission(rows: Sequence[dict[str, Any]]) -> str:
+    """What VQA's test server takes."""
+    if not all(str(row.get("id", "")).isdecimal() for row in rows):
+        raise AcmnError("a .json file is VQA's submission, which needs a number as each row's id; use .jsonl")
+    return json.dumps([{"question_id": int(row["id"]), "answer": row["answer"]} for row in rows])
+
+
 def _inert(value: object) -> object:
     """Keep a spreadsheet from running text as a formula. Negative numbers are left as they are."""
     if isinstance(value, str) and value.startswith(FORMULA_STARTS):
@@ -37,7 +44,7 @@ def _inert(value: object) -> object:
     return value
 
 
-WRITERS = {".jsonl": _json_lines, ".csv": _csv, ".txt": _answers_only}
+WRITERS = {".jsonl": _json_lines, ".csv": as_csv, ".json": _submission, ".txt": _answers_only}
 
 
 def check_destination(path: Path) -> None:

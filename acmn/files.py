@@ -17,6 +17,17 @@ def cache_dir() -> Path:
     return Path(os.environ.get("ACMN_CACHE") or platformdirs.user_cache_dir("acmn"))
 
 
+def find(root: Path, name: str) -> Path | None:
+    """In `root`, or in a folder up to two levels below it, as archives tend to unpack."""
+    folders = [root]
+    for _ in range(3):
+        if found := next((folder / name for folder in folders if (folder / name).exists()), None):
+            return found
+        walks = (next(os.walk(folder), None) for folder in folders)
+        folders = [Path(walk[0], inner) for walk in walks if walk for inner in sorted(walk[1])]
+    return None
+
+
 def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
 

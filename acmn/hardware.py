@@ -1,8 +1,12 @@
 """What `auto` means on this machine."""
 
+from typing import TypeVar
+
 import torch
 
 from acmn.errors import AcmnError
+
+Nested = TypeVar("Nested")
 
 
 def choose_device(name: str) -> torch.device:
@@ -22,3 +26,12 @@ def choose_precision(name: str, device: torch.device) -> str:
     else:
         native = torch.cpu._is_avx512_bf16_supported()
     return "bfloat16" if native else "float32"
+
+
+def to_device(tensors: Nested, device: torch.device) -> Nested:
+    """Batches are made on the CPU, where they can stay without the second that importing Accelerate takes."""
+    if device.type == "cpu":
+        return tensors
+    from accelerate.utils import send_to_device
+
+    return send_to_device(tensors, device, non_blocking=True)

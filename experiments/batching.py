@@ -13,12 +13,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from acmn.build import build_model
+from acmn.build import Sizes, build_model
 from acmn.config import resolve
-from acmn.data.dataset import Dataset, parse_split
-from acmn.data.formats import read_split
+from acmn.data.frozen import Frozen
 from acmn.data.inputs.scenes import SceneInput
-from acmn.data.texts import parse_trees
+from acmn.data.parts import read_split
+from acmn.data.preparation import Preparation
 from acmn.data.vocabulary import Vocabulary
 from acmn.files import cache_dir
 from acmn.training.optimizers import build_optimizers
@@ -34,13 +34,11 @@ def compare(path: str, variant: str) -> tuple[float, float]:
     split = read_split(config)
     split = split.only_examples(range(min(len(split.examples), (STEPS + 1) * config.train.batch_size)))
     parser, vocabulary = load_parser(cache_dir=cache_dir()), Vocabulary()
+    preparation = Preparation(config, parser, vocabulary, SceneInput(), Frozen(None, {}))
     answers = sorted({str(example.answer) for example in split.examples})
-    dataset = Dataset(
-        split, *parse_split(split, parser, "parse", vocabulary.learn), SceneInput().encode(split), answers
-    )
-    trees = list(parse_trees([example.text for example in split.examples], parser, "parse", split.locate))
+    dataset, trees = preparation.dataset(split, answers, learn=True), preparation.trees(split)
     images = [torch.from_numpy(dataset.images[example.picture]) for example in split.examples]
-    model = build_model(config, vocabulary.size, len(answers), dataset.images.shape[-1])
+    model = build_model(config, Sizes(vocabulary.size, len(answers), dataset.images.shape[-1]))
     optimizers = build_optimizers(model, config.train)
     score_one = partial(recursive_scores, model, vocabulary)
 

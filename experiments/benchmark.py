@@ -42,7 +42,7 @@ def time_inference(run: Path) -> None:
     import torch
 
     import acmn
-    from acmn.data.formats import read_split
+    from acmn.data.parts import read_split
 
     predictor = acmn.load(run, "auto")
     split = read_split(predictor.config)
@@ -51,7 +51,7 @@ def time_inference(run: Path) -> None:
     predictor.predict(dataset)
     rate = len(dataset) / (time.perf_counter() - started)
 
-    predictor.parser.cache_dir = None  # A user's question is new, so it has to be parsed.
+    predictor.preparation.parser.cache_dir = None  # A user's question is new, so it has to be parsed.
     latencies = []
     for example in split.examples[:LATENCY_QUESTIONS]:
         started = time.perf_counter()

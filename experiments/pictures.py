@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import acmn
-from acmn.data.formats import read_split
+from acmn.data.parts import read_split
 from acmn.explain import SUFFIXES, save
 
 GALLERY = 200

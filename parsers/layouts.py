@@ -7,13 +7,24 @@ import random
 from collections.abc import Callable, Sequence
 
 from parsers.errors import ParserError
-from parsers.pruning import prune
+from parsers.pruning import CONTENT_TAGS, prune
 from parsers.tree import ROOT, Parse, Tree
 
 
 def _unpruned(parse: Parse) -> Tree:
     words = tuple(range(len(parse.words)))
     return Tree(parse, words, parse.heads, parse.relations, words)
+
+
+def _content(parse: Parse) -> Tree:
+    """Only function words are pruned. UD makes "not" a particle, and an adverbial modifier."""
+    return prune(parse, CONTENT_TAGS, {"advmod"})
+
+
+def sequence(words: Sequence[str], text: str = "") -> Tree:
+    """Every word under the one before it, all alike. It needs no parse, so it suits generated words."""
+    heads, relations = (ROOT, *range(len(words) - 1)), ("root", *["dep"] * (len(words) - 1))
+    return _unpruned(Parse(tuple(words), ("NOUN",) * len(words), heads, relations, text))
 
 
 def _chain(parse: Parse) -> Tree:
@@ -47,10 +58,12 @@ def _rewire(tree: Tree, parents: Sequence[int]) -> Tree:
 
 _BUILDERS: dict[str, Callable[[Parse], Tree]] = {
     "parse": prune,
+    "content": _content,
     "unpruned": _unpruned,
     "chain": _chain,
     "flat": _flat,
     "random": _random,
+    "sequence": lambda parse: sequence(parse.words, parse.text),
 }
 LAYOUTS = tuple(_BUILDERS)
 

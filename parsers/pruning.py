@@ -1,23 +1,24 @@
 """From a parse to the tree that the network runs on (Cao et al. 2018, plus antecedents)."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from parsers.tree import ROOT, Parse, Tree
 
 NOUN_TAGS = frozenset({"NOUN", "PROPN"})
+CONTENT_TAGS = NOUN_TAGS | {"VERB", "ADJ", "ADV", "INTJ", "SYM"}
 THIRD_PERSON_PRONOUNS = frozenset(
     {"it", "its", "he", "him", "his", "she", "her", "hers", "they", "them", "their", "theirs"}
 )
 ANTECEDENT_RELATION = "appos"  # a modifier that names the same thing as its head
 
 
-def prune(parse: Parse) -> Tree:
-    """Fold leaves that are not nouns into their heads, until only nouns are leaves."""
+def prune(parse: Parse, tags: Set[str] = NOUN_TAGS, keeping: Set[str] = frozenset()) -> Tree:
+    """Fold leaves into their heads, until each has one of the `tags` or a relation worth `keeping`."""
     heads, relations = link_antecedents(parse)
     # What survives is the root, the nouns, and every word on the way from a noun to the root.
     kept = {heads.index(ROOT)}
     for word, tag in enumerate(parse.tags):
-        if tag in NOUN_TAGS:
+        if tag in tags or relations[word] in keeping:
             while word not in kept:
                 kept.add(word)
                 word = heads[word]

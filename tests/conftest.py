@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests import samples
 from tests.support import TINY, train, write_clevr
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -70,6 +71,23 @@ def resnet(tmp_path_factory):
         folder
     )
     return folder
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    """Tiny random models, by architecture."""
+    root = tmp_path_factory.mktemp("models")
+    return {name: samples.save_model(root / name, name) for name in ("roberta", "vit", "clip", "siglip")}
+
+
+@pytest.fixture(scope="session")
+def table(tmp_path_factory):
+    return samples.write_table(tmp_path_factory.mktemp("table"))
+
+
+@pytest.fixture(scope="session")
+def mvsa(tmp_path_factory):
+    return samples.write_mvsa(tmp_path_factory.mktemp("mvsa"))
 
 
 @pytest.fixture

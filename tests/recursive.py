@@ -49,11 +49,11 @@ def recursive_scores(model, vocabulary, tree, image):
         )
         return f_h.output(F.relu(fused)) + residual, cover, evidence
 
-    return model.head(Reading(visit(tree.root)[0], cells))
+    return model.head(Reading(visit(tree.root)[0], cells, sum(words)))
 
 
 def _word_vectors(encoder, vocabulary, tree, with_phrases):
-    embedded = encoder.embedding(torch.tensor(vocabulary.encode(tree.parse.words)))
+    embedded = F.embedding(torch.tensor(vocabulary.encode(tree.parse.words)), encoder.embedding.weight, 0)
     rightward, leftward = (
         encoder.lstm.rightward(embedded)[0],
         encoder.lstm.leftward(embedded.flip(0))[0].flip(0),

@@ -1,16 +1,14 @@
 """CLEVR v1.0 as released (Johnson et al. 2017). Programs give question types and nothing else."""
 
-import codecs
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import ijson
-
 from acmn.config import Config
-from acmn.data.example import Example, Picture, Split
-from acmn.errors import AcmnError, reading
+from acmn.data.example import Example, Split
+from acmn.data.pictures import Picture
+from acmn.data.records import checking, records
+from acmn.errors import AcmnError
 
 # The last function of a program, and the column of the paper's table that it counts towards.
 _GROUPS = {
@@ -27,7 +25,7 @@ def read(config: Config, name: str) -> Split:
     filenames: dict[str, int] = {}
     examples = []
     for row, record in enumerate(records(path, "questions")):
-        try:
+        with checking(path, "question", row):
             filename = record.get("image_filename") or f"CLEVR_{name}_{int(record['image_index']):06d}.png"
             text = record["question"]
             if not isinstance(text, str) or not isinstance(filename, str):
@@ -35,14 +33,10 @@ def read(config: Config, name: str) -> Split:
             picture = filenames.setdefault(filename, len(filenames))
             identifier = str(record.get("question_index", row))
             examples.append(Example(identifier, picture, text, _answer(record), _types(record), row))
-        except KeyError as missing:
-            raise AcmnError(f"{path}, question {row}: it has no {missing}") from None
-        except (TypeError, ValueError, AttributeError) as fault:
-            raise AcmnError(f"{path}, question {row}: it is not a CLEVR question ({fault})") from None
     if not examples:
         raise AcmnError(f'{path} holds no "questions"')
     pictures: list[Picture]
-    if config.image.input == "scenes":
+    if config.image.input in ("scenes", "description"):
         pictures = _scenes(file_of(config, "scenes", name), list(filenames))
     else:
         pictures = [path.parents[1] / "images" / name / filename for filename in filenames]
@@ -55,11 +49,12 @@ def file_of(config: Config, kind: str, split: str) -> Path:
     return Path(config.data.path).expanduser() / kind / f"CLEVR_{split}_{kind}.json"
 
 
-def records(path: Path, key: str) -> Iterator[Any]:
-    """Stream a list, because the training questions take several GB as Python objects."""
-    with reading(path, ijson.JSONError), path.open("rb") as file:
-        file.seek(len(codecs.BOM_UTF8) if file.read(3) == codecs.BOM_UTF8 else 0)
-        yield from ijson.items(file, f"{key}.item", use_float=True)
+def holds(path: Path) -> bool:
+    return any(path.glob("questions/CLEVR_*_questions.json"))
+
+
+def bare_scene(scene: dict[str, Any]) -> dict[str, Any]:
+    return {key: scene[key] for key in _SCENE_KEYS if key in scene}
 
 
 def _answer(record: dict[str, Any]) -> str | None:
@@ -79,7 +74,7 @@ def _types(record: dict[str, Any]) -> tuple[str, ...]:
 
 def _scenes(path: Path, filenames: list[str]) -> list[Picture]:
     scenes = {
-        str(scene.get("image_filename")): {key: scene[key] for key in _SCENE_KEYS if key in scene}
+        str(scene.get("image_filename")): bare_scene(scene)
         for scene in records(path, "scenes")
         if isinstance(scene, dict)
     }

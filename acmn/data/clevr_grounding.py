@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from acmn.config import Config
-from acmn.data.clevr import file_of, records
+from acmn.data.clevr import file_of
 from acmn.data.example import Grounding, Split
 from acmn.data.inputs.scenes import ATTRIBUTES
+from acmn.data.records import records
 from acmn.errors import reading
 
 FRAME = (480, 320)
@@ -22,13 +23,13 @@ _SYNONYMS = {
     "cube": "block",
     "sphere": "ball",
 }
-_MEANINGS = {
+MEANINGS = {
     word: value
     for values in ATTRIBUTES.values()
     for value in values
     for word in (value, *_SYNONYMS.get(value, "").split())
 }
-_NOUNS = {"thing", "object", *(word for word, value in _MEANINGS.items() if value in ATTRIBUTES["shape"])}
+NOUNS = {"thing", "object", *(word for word, value in MEANINGS.items() if value in ATTRIBUTES["shape"])}
 Description = frozenset[str]
 
 
@@ -86,11 +87,9 @@ def _referents(chains: list[tuple[Description, int | None]], words: Sequence[str
     phrases, modifiers = {}, set[str]()
     for index, word in enumerate(word.lower() for word in words):
         singular = word.removesuffix("s")
-        if singular in _NOUNS:
-            phrases[index] = frozenset(
-                modifiers | ({_MEANINGS[singular]} if singular in _MEANINGS else set())
-            )
-        modifiers = modifiers | {_MEANINGS[word]} if word in _MEANINGS and word not in _NOUNS else set()
+        if singular in NOUNS:
+            phrases[index] = frozenset(modifiers | ({MEANINGS[singular]} if singular in MEANINGS else set()))
+        modifiers = modifiers | {MEANINGS[word]} if word in MEANINGS and word not in NOUNS else set()
     mentions = Counter([*phrases.values(), *(description for description, _ in chains)])
     named = {
         description: item for description, item in chains if item is not None and mentions[description] == 2
@@ -98,5 +97,5 @@ def _referents(chains: list[tuple[Description, int | None]], words: Sequence[str
     return {
         index: named[description]
         for index, description in phrases.items()
-        if description in named and words[index].lower() in _NOUNS
+        if description in named and words[index].lower() in NOUNS
     }

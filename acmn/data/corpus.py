@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from acmn.data.store import Rows
 from acmn.model.batch import PADDING, Forest, Texts
 from parsers import Tree, relation_index, relation_kind
 from parsers.pruning import NOUN_TAGS
@@ -20,6 +21,8 @@ class Corpus:
     """Holds each tree in a few bytes a word, so that 700,000 of them fit in memory."""
 
     def __init__(self, trees: Iterable[Tree], encode: Callable[[Sequence[str]], list[int]]) -> None:
+        #: What a frozen text encoder made of each tree's words.
+        self.vectors: Rows | None = None
         tokens, lengths, sizes = array("i"), array("i"), array("i")
         owners, anchors, parents, depths, relations, kinds, nouns = (array("h") for _ in range(7))
         for tree in trees:
@@ -53,15 +56,12 @@ class Corpus:
 
         level = self._depths[stored].max() - self._depths[stored].astype(np.int64)
         image = image_of_example[example]
-        images = image.max() + 1
-        seat = _rank_within(level * images + image)
-        slots = np.zeros(level.max() + 1, np.int64)
-        np.maximum.at(slots, level, seat + 1)
+        slot, slots = _seat(level, image)
+        own_slot, own_slots = _seat(level, example)
         parent = _rank_within(level)[first_of_tree + np.maximum(self._parents[stored], 0)]
         word = texts.of_example.numpy()[example] * texts.tokens.shape[1] + self._anchors[stored]
 
         order = np.argsort(level, kind="stable")
-        slot = image * slots[level] + seat
         columns = (
             word,
             self._relations[stored],
@@ -71,11 +71,13 @@ class Corpus:
             image,
             slot,
             example,
+            own_slot,
         )
         forest = (
             *(_long(c[order]) for c in columns),
             tuple(np.bincount(level).tolist()),
-            tuple(slots.tolist()),
+            slots,
+            own_slots,
         )
         return texts, Forest._make(forest)
 
@@ -99,7 +101,16 @@ class Corpus:
             owners=_long(np.where(inside, self._owners[stored], steps)),
             blocks=tuple((len(block), int(block[0])) for block in blocks),
             of_example=_long(np.argsort(longest_first)[of_example]),
+            vectors=torch.from_numpy(self.vectors[distinct]) if self.vectors else None,
         )
+
+
+def _seat(level: np.ndarray, owner: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
+    """Each node's place in its level's table, which has a row for each owner, and each table's width."""
+    seat = _rank_within(level * (owner.max() + 1) + owner)
+    slots = np.zeros(level.max() + 1, np.int64)
+    np.maximum.at(slots, level, seat + 1)
+    return owner * slots[level] + seat, tuple(slots.tolist())
 
 
 def _depths(parents: Sequence[int]) -> list[int]:

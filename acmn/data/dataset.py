@@ -1,16 +1,15 @@
 """A split that is ready for the model: parsed, encoded, and cut into batches image by image."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
 
 from acmn.data.corpus import Corpus
-from acmn.data.example import Split
-from acmn.data.texts import parse_trees
+from acmn.data.example import Example, Split
+from acmn.data.store import Rows
 from acmn.errors import AcmnError
-from acmn.model.batch import Batch
-from parsers import Parser
+from acmn.model.batch import Batch, Targets
 
 
 class Dataset:
@@ -19,16 +18,18 @@ class Dataset:
         split: Split,
         corpus: Corpus,
         tree_of_example: np.ndarray,
-        images: np.ndarray,
+        images: Rows | np.ndarray,
         answers: Sequence[str],
+        streams: Mapping[str, np.ndarray] | None = None,
     ) -> None:
         self.split = split
         self.corpus = corpus
         self.images = images
+        self.answers = answers
+        self.streams = streams or {}
+        self.target_ids, self.target_credits = _targets(split.examples, answers)
         self._trees = tree_of_example
         self._pictures = np.array([example.picture for example in split.examples])
-        ids: dict[str | None, int] = {answer: id for id, answer in enumerate(answers)}
-        self._answers = np.array([ids.get(example.answer, -1) for example in split.examples], np.int64)
 
     def __len__(self) -> int:
         return len(self._pictures)
@@ -45,11 +46,11 @@ class Dataset:
 
     def batch(self, examples: np.ndarray) -> Batch:
         pictures, image_of_example = np.unique(self._pictures[examples], return_inverse=True)
-        images = torch.from_numpy(np.asarray(self.images[pictures]))
+        images = torch.from_numpy(self.images[pictures])
         if images.is_floating_point():
             broken = ~images.flatten(1).sum(1, dtype=torch.float32).isfinite()
             if broken.any():
-                where = self.split.locate_picture(pictures[broken.numpy()][0])
+                where = self.split.locate_picture(pictures[broken.numpy()][0]) or "the input"
                 raise AcmnError(f"{where}: its image's features are infinite or not numbers")
         return self._assemble(examples, images, image_of_example)
 
@@ -59,12 +60,15 @@ class Dataset:
 
     def _assemble(self, examples: np.ndarray, images: torch.Tensor, image_of_example: np.ndarray) -> Batch:
         texts, forest = self.corpus.schedule(self._trees[examples], image_of_example)
+        ids, credits = (torch.from_numpy(part[examples]) for part in (self.target_ids, self.target_credits))
         return Batch(
             images,
             torch.from_numpy(image_of_example),
             texts,
             forest,
-            torch.from_numpy(self._answers[examples]),
+            Targets(ids, credits),
+            torch.from_numpy(examples),
+            tuple(torch.from_numpy(stream[examples]).float() for stream in self.streams.values()),
         )
 
     def node_rows(self, batch: Batch, position: int, example: int) -> np.ndarray:
@@ -73,16 +77,13 @@ class Dataset:
         return rows[np.argsort(self.corpus.node_order(self._trees[example]))]
 
 
-def parse_split(
-    split: Split, parser: Parser, layout: str, encode: Callable[[Sequence[str]], list[int]]
-) -> tuple[Corpus, np.ndarray]:
-    """Parse each distinct text once. Returns the trees, and each example's index into them."""
-    distinct: dict[str, int] = {}
-    tree_of_example = np.array(
-        [distinct.setdefault(example.text, len(distinct)) for example in split.examples]
-    )
-
-    def locate(text: int) -> str:
-        return split.locate(int(np.argmax(tree_of_example == text)))
-
-    return Corpus(parse_trees(list(distinct), parser, layout, locate), encode), tree_of_example
+def _targets(examples: Sequence[Example], answers: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """examples references: the known answers that earn credit, the best first, and what each earns."""
+    id_of = {answer: id for id, answer in enumerate(answers)}
+    width = 1 + max(len(example.references) for example in examples)
+    ids, credits = np.zeros((len(examples), width), np.int64), np.zeros((len(examples), width), np.float32)
+    for row, example in enumerate(examples):
+        earned = [(example.credit(a), id_of[a]) for a in {example.answer, *example.references} if a in id_of]
+        for place, (credit, id) in enumerate(sorted(earned, reverse=True)):
+            credits[row, place], ids[row, place] = credit, id
+    return ids, credits

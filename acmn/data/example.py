@@ -1,15 +1,14 @@
 """What every reader produces."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
-# A file, pixels in memory, or a scene's annotations.
-Picture = Path | np.ndarray | Image.Image | dict[str, Any]
+from acmn.data.pictures import Picture
+from acmn.data.vqa_score import vqa_score
+from acmn.files import digest
 
 
 class Example(NamedTuple):
@@ -19,6 +18,15 @@ class Example(NamedTuple):
     answer: str | None = None
     types: tuple[str, ...] = ()  # the groups that it is scored in
     row: int = 0  # where it stands in its file, for error messages
+    references: tuple[str, ...] = ()  # what each of several people answered
+
+    def credit(self, answer: str) -> float:
+        return vqa_score(answer, self.references) if self.references else float(answer == self.answer)
+
+    @property
+    def group(self) -> str:
+        """The type of question that a prior is counted over: the finest one given, or its first words."""
+        return self.types[-1] if self.types else " ".join(self.text.lower().split()[:2])
 
 
 class Grounding(NamedTuple):
@@ -35,6 +43,8 @@ class Split:
     examples: Sequence[Example]
     pictures: Sequence[Picture]
     unit: str = "row"
+    origin: str = ""  # the data's own split that these examples come from
+    left_out: Mapping[str, int] = field(default_factory=dict)  # what the reader dropped, and how many
 
     def locate(self, index: int) -> str:
         return f"{self.source}, {self.unit} {self.examples[index].row}" if self.source else ""
@@ -42,9 +52,27 @@ class Split:
     def locate_picture(self, picture: int) -> str:
         return self.locate(next(i for i, example in enumerate(self.examples) if example.picture == picture))
 
-    def only_examples(self, chosen: Sequence[int]) -> "Split":
+    def only_examples(self, chosen: Iterable[int], name: str | None = None) -> "Split":
         narrowed = replace(self, examples=[self.examples[index] for index in chosen])
-        return narrowed.only_pictures(sorted({example.picture for example in narrowed.examples}), self.name)
+        pictures = sorted({example.picture for example in narrowed.examples})
+        return narrowed.only_pictures(pictures, name or self.name)
+
+    def where(self, keep: Callable[[Example], bool], name: str | None = None) -> "Split":
+        return self.only_examples((i for i, example in enumerate(self.examples) if keep(example)), name)
+
+    def with_pictures(self, pictures: Sequence[Picture]) -> "Split":
+        return replace(self, pictures=pictures)
+
+    def joined(self, others: Iterable["Split"]) -> "Split":
+        examples, pictures = list(self.examples), list(self.pictures)
+        for other in others:
+            examples += [e._replace(picture=e.picture + len(pictures)) for e in other.examples]
+            pictures += other.pictures
+        return replace(self, examples=examples, pictures=pictures)
+
+    def identity(self) -> str:
+        """What a run remembers of the examples that it learnt from."""
+        return digest([(example.picture, example.text, example.answer) for example in self.examples])
 
     def only_pictures(self, chosen: Sequence[int], name: str) -> "Split":
         renumbered = {old: new for new, old in enumerate(chosen)}

@@ -1,59 +1,65 @@
-"""The table of data formats, and which split plays which part."""
+"""The table of data formats."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from acmn.config import Config
-from acmn.data import clevr, clevr_grounding, sort_of_clevr
+from acmn.data import classes, clevr, clevr_grounding, expressions, mvsa, refcoco, sort_of_clevr, table, vqa
 from acmn.data.example import Grounding, Split
 from acmn.errors import AcmnError
 
-HELD_OUT = "held-out"
-HELD_OUT_SHARE = 0.04
-MOST_HELD_OUT = 1000
+ALL_THREE = ("train", "val", "test")
 
 
 class Format(NamedTuple):
     read: Callable[[Config, str], Split]
-    ground: Callable[[Config, Split], dict[int, Grounding]]
-    select_on: str  # chooses the checkpoint
-    report_on: str  # is scored once, at the end
+    labelled: Callable[[Config], Collection[str]]  # the splits that have answers
+    tasks: Collection[str]
+    holds: Callable[[Path], bool] = lambda path: False
+    ground: Callable[[Config, Split], dict[int, Grounding]] = lambda config, split: {}
+    held_out: float = 0.1  # the share of the training images that chooses the checkpoint, if no split does
+    submission: str = ".txt"  # what its test server takes
+    names: Callable[[Config], Collection[str]] = lambda config: ()  # its splits, if some may lack answers
 
 
 FORMATS = {
-    "sort-of-clevr": Format(sort_of_clevr.read, sort_of_clevr.ground, select_on="val", report_on="test"),
+    "sort-of-clevr": Format(sort_of_clevr.read, lambda _: ALL_THREE, ["answer"], ground=sort_of_clevr.ground),
+    "table": Format(
+        table.read,
+        table.labelled,
+        ["answer", "sentiment"],
+        Path.is_file,
+        submission=".jsonl",
+        names=table.names,
+    ),
     # CLEVR's test answers are secret, so val is the figure that people quote, and it must choose nothing.
-    "clevr": Format(clevr.read, clevr_grounding.ground, select_on=HELD_OUT, report_on="val"),
+    "clevr": Format(
+        clevr.read, lambda _: ("train", "val"), ["answer"], clevr.holds, clevr_grounding.ground, 0.04
+    ),
+    "vqa-cp": Format(vqa.CP.read, vqa.CP.labelled, ["answer"], vqa.CP.holds, submission=".json"),
+    "vqa2": Format(
+        vqa.V2.read, vqa.V2.labelled, ["answer"], vqa.V2.holds, submission=".json", names=vqa.V2.names
+    ),
+    "mvsa": Format(mvsa.read, lambda _: ("train",), ["sentiment"], mvsa.holds),
+    "refcoco": Format(refcoco.read, refcoco.labelled, ["refer", "speak"], refcoco.holds),
+    "clevr-expressions": Format(
+        expressions.read, lambda _: ("train", "val"), ["refer", "speak"], expressions.holds, held_out=0.04
+    ),
+    "omniglot": Format(classes.read_omniglot, lambda _: ALL_THREE, ["few-shot"], classes.holds_omniglot),
+    "class-folders": Format(classes.read_folders, lambda _: ALL_THREE, ["few-shot"], Path.is_dir),
 }
 
 
-def read_training_splits(config: Config) -> tuple[Split, Split]:
-    """Return the split to learn from and the split that chooses the checkpoint."""
-    format = FORMATS[config.data.format]
-    whole = format.read(config, "train")
-    order = np.random.default_rng(0).permutation(len(whole.pictures)).tolist()
-    if format.select_on == HELD_OUT:
-        if len(order) < 2:
-            raise AcmnError(f"{whole.source} needs two images or more, as some are held out for validation")
-        count = min(MOST_HELD_OUT, max(1, round(HELD_OUT_SHARE * len(order))))
-        selection, order = whole.only_pictures(sorted(order[:count]), HELD_OUT), order[count:]
-    else:
-        selection = format.read(config, format.select_on)
-    kept = max(1, round(config.data.fraction * len(order)))
-    return whole.only_pictures(sorted(order[:kept]), "train"), selection
-
-
-def read_split(config: Config, name: str | None = None) -> Split:
-    format = FORMATS[config.data.format]
-    if name == format.select_on == HELD_OUT:
-        return read_training_splits(config)[1]
-    return format.read(config, name or format.report_on)
-
-
-def read_groundings(config: Config, split: Split) -> dict[int, Grounding]:
-    """Keyed by an example's row, for the examples whose nouns the data can place."""
-    source = replace(split, name="train") if split.name == HELD_OUT else split
-    return FORMATS[config.data.format].ground(config, source)
+def format_name(config: Config) -> str:
+    task = config.head.task
+    suitable = [name for name, format in FORMATS.items() if task in format.tasks]
+    if config.data.format != "auto":
+        if config.data.format not in suitable:
+            raise AcmnError(f"head.task {task} reads {', '.join(suitable)}, and not {config.data.format}")
+        return config.data.format
+    path = config.data.located()
+    for name in suitable:
+        if FORMATS[name].holds(path):
+            return name
+    raise AcmnError(f"{path} is in none of the layouts that head.task {task} reads: {', '.join(suitable)}")

@@ -7,6 +7,7 @@ import numpy as np
 
 from acmn.config import Config
 from acmn.data.example import Example, Grounding, Split
+from acmn.data.pictures import Picture, Regions
 from acmn.errors import AcmnError
 
 SIZE = 75
@@ -48,12 +49,20 @@ def read(config: Config, name: str) -> Split:
         raise AcmnError("Sort-of-CLEVR is generated and takes no data.path; did you mean another preset?")
     pictures, examples = [], list[Example]()
     for picture, (centres, shapes, questions) in enumerate(_generate(config, name)):
-        pictures.append(draw(centres, shapes))
+        pictures.append(_picture(centres, shapes, config.image.input in ("labels", "boxes", "description")))
         answers = [answers_about(subject, centres, shapes) for subject in range(len(COLOURS))]
         for subject, text, types in questions:
             row = len(examples)
             examples.append(Example(str(row), picture, text, answers[subject][types[1]], types, row))
     return Split(name, f"Sort-of-CLEVR {name}", examples, pictures, unit="question")
+
+
+def _picture(centres: np.ndarray, shapes: np.ndarray, with_boxes: bool) -> Picture:
+    if not with_boxes:
+        return draw(centres, shapes)
+    labels = tuple(f"{colour} {SHAPES[shape]}" for colour, shape in zip(COLOURS, shapes, strict=True))
+    boxes = np.hstack([centres - RADIUS, centres + RADIUS + 1]) / SIZE
+    return Regions(boxes, (SIZE, SIZE), labels, draw(centres, shapes))
 
 
 def ground(config: Config, split: Split) -> dict[int, Grounding]:

@@ -1,116 +1,103 @@
-"""Tables of images and questions: CSV, TSV, JSON Lines and xlsx, as people save them."""
+"""A table as a data set: images with questions and answers, or posts with labels."""
 
-import csv
-import io
-import json
-import zipfile
-from collections.abc import Iterator, Sequence
-from itertools import islice
+import os
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
+from acmn.config import Config
+from acmn.data import posts
+from acmn.data.cleaning import NO_WORDS
 from acmn.data.example import Example, Split
-from acmn.data.texts import read_text
+from acmn.data.pictures import Caption, Picture
+from acmn.data.rows import read_rows
 from acmn.errors import AcmnError, reading
 
-SYNONYMS = {"text": "question", "label": "answer"}
-REQUIRED = ("image", "question")
-COLUMNS = (*REQUIRED, "answer", "split", "id", "type")
-SEPARATORS = ",;\t|"
-# A title and notes may stand above the header.
-HEADER_WITHIN = 30
-
-Row = tuple[int, dict[str, str]]
+SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
 
 
-def read_table(path: Path) -> Split:
-    pictures: dict[str, int] = {}
-    examples = []
+class Kind(NamedTuple):
+    """How a run reads a table."""
+
+    posts: bool = False  # a row may lack its text or its image
+    captions: bool = False
+    textblob: bool = False
+
+    @classmethod
+    def of(cls, config: Config) -> "Kind":
+        return cls(config.head.task == "sentiment", config.image.input == "description", config.head.textblob)
+
+
+def read_table(path: Path, config: Config | None = None) -> Split:
+    """Every row, in order."""
+    return _read(path, Kind.of(config) if config else Kind())[0]
+
+
+def read(config: Config, name: str) -> Split:
+    path = config.data.located()
+    whole, parts = _read(path, Kind.of(config))
+    is_usable = [
+        not (Kind.of(config).posts and example.answer == posts.CONFLICT) for example in whole.examples
+    ]
+    chosen = [
+        i for i, part in enumerate(parts) if is_usable[i] and name in (_split_of(whole, i, part), "all")
+    ]
+    if not chosen:
+        raise AcmnError(f"{path} has no rows in the split {name}")
+    conflicts = {posts.CONFLICTS: is_usable.count(False)} if not all(is_usable) else {}
+    return replace(whole.only_examples(chosen, name), left_out=conflicts)
+
+
+def names(config: Config) -> set[str]:
+    whole, parts = _read(config.data.located(), Kind.of(config))
+    return {_split_of(whole, index, part) for index, part in enumerate(parts)}
+
+
+def labelled(config: Config) -> set[str]:
+    whole, parts = _read(config.data.located(), Kind.of(config))
+    return {_split_of(whole, i, part) for i, part in enumerate(parts) if whole.examples[i].answer is not None}
+
+
+def _split_of(table: Split, index: int, part: str | None) -> str:
+    if part is not None and part.lower() not in SPLITS:
+        raise AcmnError(f"{table.locate(index)}: its split is {part!r}, and not train, val or test")
+    return "train" if part is None else SPLITS[part.lower()]
+
+
+def _read(path: Path, kind: Kind) -> tuple[Split, list[str | None]]:
+    with reading(path):
+        status = path.stat()
+    return _read_once(path, kind, (path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=1)
+def _read_once(path: Path, kind: Kind, _: object) -> tuple[Split, list[str | None]]:
+    pictures: dict[object, int] = {}
+    examples, parts = [], []
     for number, row in read_rows(path):
-        for column in REQUIRED:
+        for column in () if kind.posts else ("image", "question"):
             if not row.get(column):
                 raise AcmnError(f"{path}, row {number}: its {column} is empty")
-        picture = pictures.setdefault(row["image"].replace("\\", "/"), len(pictures))
+        text, answer = row.get("question") or NO_WORDS, row.get("answer") or None
+        if kind.posts:
+            answer = posts.label_of(row, kind.textblob, f"{path}, row {number}")
+        # Posts without an image share nothing, so each counts as a picture of its own.
+        image = os.path.normpath(row["image"].replace("\\", "/")) if row.get("image") else number
+        key = Caption(row["caption"]) if kind.captions and row.get("caption") else image
         types = (row["type"],) if row.get("type") else ()
-        examples.append(
-            Example(row.get("id", ""), picture, row["question"], row.get("answer") or None, types, number)
-        )
+        picture = pictures.setdefault(key, len(pictures))
+        examples.append(Example(row.get("id", ""), picture, text, answer, types, number))
+        parts.append(row.get("split"))
     if not examples:
         raise AcmnError(f"{path} has no rows")
-    return Split(path.stem, str(path), examples, [path.parent / image for image in pictures])
-
-
-def read_rows(path: Path) -> Iterator[Row]:
-    """Yield each row that is not empty, with its number as an editor shows it. Every value is text."""
-    suffix = path.suffix.lower()
-    if suffix == ".xlsx":
-        return _under_header(path, _sheet(path))
-    text = read_text(path)
-    if suffix in (".jsonl", ".ndjson"):
-        return _json_lines(path, text)
-    rows: list[list[str]] = []
-    try:
-        separator = next((s for s in SEPARATORS if _find_header(_cells(text, s)) is not None), ",")
-        rows.extend(_cells(text, separator, strict=True))
-    except csv.Error as fault:
-        raise AcmnError(
-            f"{path}, row {len(rows) + 1}: a quotation mark is not closed or not doubled ({fault})"
-        ) from None
-    return _under_header(path, rows)
-
-
-def _cells(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
-    )
-
-
-def _sheet(path: Path) -> list[list[str]]:
-    import openpyxl
-
-    with reading(path, zipfile.BadZipFile, KeyError), path.open("rb") as file:
-        sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-        tables = [[[_as_text(cell) for cell in row] for row in sheet.values] for sheet in sheets]
-    return next((table for table in tables if _find_header(iter(table)) is not None), tables[0])
-
-
-def _json_lines(path: Path, text: str) -> Iterator[Row]:
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        if line.strip():
-            with reading(f"{path}, row {number}", RecursionError):
-                record = json.loads(line, parse_int=str, parse_float=str)
-                if not isinstance(record, dict):
-                    raise ValueError("it is not a JSON object")
-            yield number, {_column(key): _as_text(value) for key, value in record.items()}
-
-
-def _under_header(path: Path, rows: list[list[str]]) -> Iterator[Row]:
-    start = _find_header(iter(rows))
-    if start is None:
-        names = {_column(cell) for row in rows[:HEADER_WITHIN] for cell in row}
-        missing = "question (or text)" if "image" in names else "image"
-        raise AcmnError(f"{path} has no {missing} column; its header needs image, and question or text")
-    header = [_column(cell) for cell in rows[start]]
-    for column in COLUMNS:
-        if header.count(column) > 1:
-            raise AcmnError(f"{path}, row {start + 1}: more than one column could be the {column}")
-    for number, row in enumerate(rows[start + 1 :], start + 2):
-        if any(cell.strip() for cell in row[len(header) :]):
-            raise AcmnError(
-                f"{path}, row {number}: it has more cells than the header; is a separator unquoted?"
-            )
-        if any(cell.strip() for cell in row) and [_column(cell) for cell in row] != header:
-            yield number, {name: cell.strip() for name, cell in zip(header, row, strict=False)}
-
-
-def _find_header(rows: Iterator[Sequence[str]]) -> int | None:
-    headers = (i for i, row in enumerate(islice(rows, HEADER_WITHIN)) if {*map(_column, row)} >= {*REQUIRED})
-    return next(headers, None)
-
-
-def _column(name: str) -> str:
-    name = name.strip().lower()
-    return SYNONYMS.get(name, name)
-
-
-def _as_text(value: object) -> str:
-    return "" if value is None else str(value).strip()
+    files: list[Picture] = [
+        path.parent / key if isinstance(key, str) else key if isinstance(key, Caption) else None
+        for key in pictures
+    ]
+    is_divided = any(parts)
+    return Split(path.stem, str(path), examples, files), [(p or "") if is_divided else None for p in parts]

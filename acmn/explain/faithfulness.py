@@ -34,7 +34,7 @@ def faithfulness(
             return {}
         attention = spread(output.reading.attention, 0, batch, output.reading.cells)
         if groundings:
-            trees = predictor.trees(dataset.split.only_examples(examples.tolist()))
+            trees = predictor.preparation.trees(dataset.split.only_examples(examples.tolist()))
             known = [groundings.get(dataset.split.examples[index].row) for index in examples]
             for hit, chance in _point(
                 dataset, examples, trees, known, batch, attention, output.reading.cells.shape
@@ -83,7 +83,7 @@ def _deletions(
     Drawing by presence keeps the control fair: on a grid it removes objects too, and not just background.
     """
     cells, example = output.reading.cells, batch.forest.example.numpy()
-    chosen = np.zeros(len(batch.answers), np.int64)
+    chosen = np.zeros(len(batch.examples), np.int64)
     shuffled = random.permutation(len(example))
     chosen[example[shuffled]] = shuffled
     attended = attention[chosen] >= ATTENDED * attention[chosen].max(1, keepdims=True)

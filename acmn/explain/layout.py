@@ -22,6 +22,7 @@ LABEL_HEIGHT = 14.0
 TOP_ANSWERS = 3
 ANSWERS_WIDTH = 250.0
 BORDER = "#c8ced6"
+POLARITY_COLOURS = {"positive": "#1a7f37", "negative": "#cf222e"}
 # Line style tells the kinds apart in black and white too.
 EDGES: dict[Kind, tuple[str, float, tuple[float, ...]]] = {
     Kind.MODIFIER: ("#0b66c3", 1.5, ()),
@@ -151,6 +152,11 @@ def _card(answer: Answer, tile: Tile, node: int, x: float, y: float) -> tuple[li
             own = index == tree.anchors[node]
             words += styled(word, 10, INK if own else DIM, own)
     phrase, bottom = paragraph(words, x + PAD, y + PAD + tile.height + 2, WIDTH)
+    if answer.node_probabilities:
+        label, probability = answer.verdict(node)
+        verdict = styled(f"{label} {probability:.0%}", 9, POLARITY_COLOURS.get(label, DIM), True)
+        line, bottom = paragraph(verdict, x + PAD, bottom, WIDTH)
+        phrase = [*phrase, *line]
     frame = Box(x, y, CARD, bottom + PAD - y, "#ffffff", BORDER, radius=5)
     picture = tile.attention(x + (CARD - tile.width) / 2, y + PAD, answer.attention[node])
     return [frame, *picture, *phrase], bottom + PAD

@@ -1,12 +1,12 @@
-"""A node's attention and mask, drawn over the image or over a scene's floor plan."""
+"""A node's attention and mask, drawn over an image, its boxes, a scene's floor plan or a description."""
 
 import numpy as np
 from PIL import Image
 
-from acmn.data.example import Picture
-from acmn.data.inputs.pixels import open_image
-from acmn.data.inputs.scenes import attributes_of, is_scene, scene_regions
-from acmn.explain.drawing import INK, Box, Line, Raster, Shape, Text
+from acmn.data.inputs.description import words_of
+from acmn.data.inputs.scenes import attributes_of, scene_regions
+from acmn.data.pictures import Caption, Picture, Regions, is_json, open_image
+from acmn.explain.drawing import DIM, INK, Box, Line, Raster, Shape, Text, printable
 
 WIDTH = 132.0
 TALLEST = 170.0
@@ -124,5 +124,71 @@ class SceneTile(Tile):
         return self._spots
 
 
+class BoxTile(ImageTile):
+    def __init__(self, regions: Regions) -> None:
+        blank = Image.new("RGB", (SHARPEST, SHARPEST), "#f3f4f6")
+        shape = np.clip(np.array(regions.size) * SHARPEST / max(regions.size), 1, None).astype(int).tolist()
+        super().__init__(blank.resize(shape) if regions.image is None else regions.image)
+        self.boxes = regions.boxes * (self.width, self.height, self.width, self.height)
+
+    def attention(self, x: float, y: float, weights: np.ndarray | None) -> list[Shape]:
+        """Each box is outlined as strongly as it is attended. With no weights, they are all numbered."""
+        shapes = super().attention(x, y, None)
+        for number, (left, top, right, bottom) in enumerate(self.boxes.tolist()):
+            frame = x + left, y + top, right - left, bottom - top
+            if weights is None:
+                label = Text(
+                    x + min(left, self.width - 9) + 1, y + min(top + 6, self.height), str(number), 6, INK
+                )
+                shapes += [Box(*frame, stroke=DIM, thickness=0.5), label]
+            elif (strength := float(weights[number] / weights.max())) > NOTICEABLE:
+                shapes.append(Box(*frame, stroke=HIGHLIGHT, thickness=2, opacity=strength))
+        return shapes
+
+    def spots(self, shape: tuple[int, ...]) -> np.ndarray:
+        corner, sides = self.boxes[:, :2], self.boxes[:, 2:] - self.boxes[:, :2]
+        return np.column_stack([corner + sides / 2, sides.min(1) / 2])
+
+
+class CaptionTile(Tile):
+    SIZE, LINE = 6.5, 9.0
+    width = WIDTH
+
+    def __init__(self, caption: Caption) -> None:
+        self.words, across, down = list[Text](), 2.0, self.LINE
+        for word in words_of(caption):
+            text = Text(0, 0, printable(word)[:18], self.SIZE)
+            if across + text.width > WIDTH:
+                across, down = 2.0, down + self.LINE
+            self.words.append(text._replace(x=across, baseline=down))
+            across += text.width + self.SIZE / 3
+        self.height = down + self.LINE / 2
+
+    def attention(self, x: float, y: float, weights: np.ndarray | None) -> list[Shape]:
+        shapes: list[Shape] = [Box(x, y, self.width, self.height, "#f3f4f6")]
+        for number, word in enumerate(self.words):
+            word = word._replace(x=x + word.x, baseline=y + word.baseline)
+            if weights is not None and (strength := float(weights[number] / weights.max())) > NOTICEABLE:
+                shapes.append(
+                    Box(
+                        word.x,
+                        word.baseline - self.SIZE,
+                        word.width,
+                        self.LINE,
+                        HIGHLIGHT,
+                        opacity=strength / 2,
+                    )
+                )
+            shapes.append(word)
+        return shapes
+
+    def spots(self, shape: tuple[int, ...]) -> np.ndarray:
+        return np.array([(word.x + word.width / 2, word.baseline - 2, self.SIZE / 2) for word in self.words])
+
+
 def tile_for(picture: Picture) -> Tile:
-    return SceneTile(picture) if is_scene(picture) else ImageTile(picture)
+    if isinstance(picture, Regions):
+        return BoxTile(picture)
+    if isinstance(picture, Caption):
+        return CaptionTile(picture)
+    return SceneTile(picture) if is_json(picture) else ImageTile(picture)

@@ -1,25 +1,19 @@
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from acmn.heads import Head, Output
-from acmn.heads.binding import binding_loss
+from acmn.heads import Head, Output, cross_entropy, mlp
+from acmn.heads.binding import fading_binding_loss
 from acmn.model.batch import Batch, Reading
-
-BINDING_SHARE = 0.1
 
 
 class AnswerHead(Head):
     """The paper's three-layer MLP over the root's state."""
 
-    def __init__(self, summary: int, hidden: int, answers: int, binding: float) -> None:
+    def __init__(self, summary: int, hidden: int, answers: int, binding: float, dropout: float = 0) -> None:
         super().__init__()
         self.binding = binding
         self.mlp = nn.Sequential(
-            nn.LayerNorm(summary),
-            nn.Linear(summary, hidden),
-            nn.ReLU(),
-            nn.Linear(hidden, hidden),
-            nn.ReLU(),
+            *mlp(summary, hidden, hidden),
+            nn.Sequential(nn.ReLU(), nn.Dropout(dropout)),
             nn.Linear(hidden, answers),
         )
 
@@ -27,9 +21,5 @@ class AnswerHead(Head):
         return self.mlp(reading.summary)
 
     def loss(self, output: Output, batch: Batch, progress: float) -> Tensor:
-        loss = F.cross_entropy(output.scores, batch.answers)
-        # It fades out, since questions also name things that are not there.
-        weight = self.binding * (1 - progress / BINDING_SHARE)
-        if weight > 0 and output.reading.queries is not None:
-            loss = loss + weight * binding_loss(output.reading, batch.forest)
-        return loss
+        binding = fading_binding_loss(output.reading, batch.forest, self.binding, progress)
+        return cross_entropy(output.scores, batch.targets) + binding

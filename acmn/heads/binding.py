@@ -6,6 +6,14 @@ from torch.nn import functional as F
 
 from acmn.model.batch import Forest, Reading
 
+BINDING_SHARE = 0.1
+
+
+def fading_binding_loss(reading: Reading, forest: Forest, weight: float, progress: float) -> Tensor | float:
+    """It fades out, since questions also name things that are not there."""
+    weight *= 1 - progress / BINDING_SHARE
+    return weight * binding_loss(reading, forest) if weight > 0 and reading.queries is not None else 0.0
+
 
 def binding_loss(reading: Reading, forest: Forest) -> Tensor:
     """A noun should find a better match in its own image than in the batch's others.

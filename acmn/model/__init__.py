@@ -6,4 +6,6 @@ nodes     tree nodes                        slots     the most nodes that one im
 cells     grid cells or regions             rows, columns  of a grid
 heads     parallel queries of one node      channels  of an input, or of a node's evidence maps
 width     a feature vector                  xy        a position
+references  the answers that earn an example credit
+ways, shots, queries  an episode's classes, and its labelled and unlabelled examples
 """

@@ -21,6 +21,7 @@ LINEAR_GAIN = 0.3
 class Glimpse(NamedTuple):
     attention: Tensor  # nodes cells: att_out
     query: Tensor  # nodes width: what the word alone looks for
+    logits: Tensor  # nodes cells
     seen: Tensor  # nodes width: h', for the composition
     cover: Tensor  # nodes cells: what a modifier hides from its parent
     evidence: Tensor  # nodes channels cells: further maps for the parent
@@ -41,9 +42,12 @@ class AdversarialAttention(nn.Module):
 
     def forward(self, words: Tensor, mask: Tensor, evidence: Tensor, passed: Tensor, level: Level) -> Glimpse:
         query = self.query(words)
-        scores = level.steer(mask * level.match(query[:, None])[:, 0])
-        attention = (scores + level.log_presence).softmax(-1)
-        return Glimpse(attention, query, level.pool(attention), attention, evidence)
+        logits = level.steer(self.score(words, query, mask, level)) + level.log_presence
+        attention = logits.softmax(-1)
+        return Glimpse(attention, query, logits, level.pool(attention), attention, evidence)
+
+    def score(self, words: Tensor, query: Tensor, mask: Tensor, level: Level) -> Tensor:
+        return mask * level.match(query[:, None])[:, 0]
 
 
 class Controls(NamedTuple):
@@ -94,7 +98,8 @@ class FindAndRelate(nn.Module):
             control.trust[..., None] * evidence, "nodes channels cells -> nodes cells", "sum"
         )
         scores = level.steer(scores - MASK_GAIN * F.softplus(control.aversion) * (1 - mask))
-        attention = (scores + level.log_presence).softmax(-1)
+        logits = scores + level.log_presence
+        attention = logits.softmax(-1)
         members, cover = scores.sigmoid(), attention / attention.amax(-1, keepdim=True)
         found = level.pool(attention)
         place = reduce(level.positions * attention[:, None], "nodes xy cells -> nodes xy", "sum")
@@ -105,7 +110,7 @@ class FindAndRelate(nn.Module):
         likeness = level.match(alike[:, None] * self.scale)
         own = torch.stack([members, cover, 1 - mask, torch.ones_like(cover)], 1)
         # tanh keeps evidence from compounding from level to level.
-        maps = self._relate(control, torch.cat([passed.tanh(), likeness, offsets, distance, own], 1))
+        maps = self.relate(control, torch.cat([passed.tanh(), likeness, offsets, distance, own], 1))
         told, related, subject = maps.split([self.channels, self.counts, self.counts], 1)
 
         # From the start, a node offers its set in the first channel, and counts within its children's.
@@ -113,12 +118,14 @@ class FindAndRelate(nn.Module):
         offered = F.pad(offer * 3 * (members[:, None] - 1), (0, 0, 0, self.channels - 1))
         counted = related.sigmoid() * (subject + passed[:, : self.counts] + 1).sigmoid()
         sets = torch.cat([members[:, None], counted], 1) * level.log_presence.exp()[:, None]
-        counts = reduce(sets, "nodes heads cells -> nodes heads", "sum")
         # Only a noun or the root reports what it found, which keeps the finding at the word that names it.
-        seen = torch.cat([found * level.names_thing, PLACE_GAIN * place, counts], -1)
-        return Glimpse(attention, query, seen, cover, told + carry * evidence + offered)
+        seen = torch.cat([found * level.names_thing, PLACE_GAIN * place, self.count(sets)], -1)
+        return Glimpse(attention, query, logits, seen, cover, told + carry * evidence + offered)
 
-    def _relate(self, control: Controls, clues: Tensor) -> Tensor:
+    def count(self, sets: Tensor) -> Tensor:
+        return reduce(sets, "nodes heads cells -> nodes heads", "sum")
+
+    def relate(self, control: Controls, clues: Tensor) -> Tensor:
         def matrix(weights: Tensor, inputs: int) -> Tensor:
             return rearrange(weights, "nodes (outputs inputs) -> nodes outputs inputs", inputs=inputs)
 

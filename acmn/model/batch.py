@@ -16,6 +16,7 @@ class Texts(NamedTuple):
     owners: Tensor  # texts words: the position of the word whose node holds each word
     blocks: tuple[tuple[int, int], ...]  # (texts, words) of each run of texts of similar length
     of_example: Tensor  # examples: each example's text
+    vectors: Tensor | None = None  # texts words channels: from a frozen text encoder
 
 
 class Forest(NamedTuple):
@@ -33,8 +34,10 @@ class Forest(NamedTuple):
     image: Tensor  # nodes
     slot: Tensor  # nodes: index into the level's flattened (images slots)
     example: Tensor  # nodes
+    own_slot: Tensor  # nodes: `slot`, were each example to have an image of its own
     sizes: tuple[int, ...]  # nodes in each level
     slots: tuple[int, ...]
+    own_slots: tuple[int, ...]
 
 
 class Edits(NamedTuple):
@@ -45,13 +48,26 @@ class Edits(NamedTuple):
     scores: Tensor  # nodes cells
 
 
+class Targets(NamedTuple):
+    """The right answers, the best first. One that the model does not know has no credit."""
+
+    ids: Tensor  # examples references
+    credits: Tensor  # examples references
+
+
 class Batch(NamedTuple):
     images: Tensor  # images rows columns channels, or images cells channels
     image_of_example: Tensor  # examples
     texts: Texts
     forest: Forest
-    answers: Tensor  # examples: -1 where there is none that the model knows
+    targets: Targets
+    examples: Tensor  # examples: where each stands in its split
+    streams: tuple[Tensor, ...] = ()  # each examples channels
     edits: Edits | None = None
+
+    @property
+    def answers(self) -> Tensor:
+        return self.targets.ids[:, 0]
 
 
 class Cells(NamedTuple):
@@ -64,11 +80,21 @@ class Cells(NamedTuple):
     shape: tuple[int, ...]  # (rows, columns) or (regions,) of all that `origin` can point to
 
 
+class Senses(NamedTuple):
+    """The image and the words before they meet, where a head may change or differentiate them."""
+
+    cells: Cells
+    embedded: Tensor  # texts words width
+
+
 class Reading(NamedTuple):
-    """A trunk's output, which every head reads. Nodes are in the forest's order."""
+    """A trunk's output, which every head reads. Nodes are in the forest's order; a baseline has none."""
 
     summary: Tensor  # examples width: the root's state
     cells: Cells
+    question: Tensor  # examples width: the text alone
     attention: Tensor | None = None  # nodes cells
     mask: Tensor | None = None  # nodes cells
     queries: Tensor | None = None  # nodes width
+    logits: Tensor | None = None  # nodes cells: what the attention is the softmax of
+    states: Tensor | None = None  # nodes width

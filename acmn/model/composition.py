@@ -21,14 +21,23 @@ class ResidualComposition(nn.Module):
         # Without a limit on its size, the product below compounds from level to level.
         heard = F.rms_norm(heard, heard.shape[-1:], eps=1.0)
         fused = self.content(torch.cat([heard, seen], -1)) * (1 + self.modulation(words))
-        return self.output(fused.relu()) + residual
+        return self.join(self.output(fused.relu()), residual)
+
+    def join(self, own: Tensor, children: Tensor) -> Tensor:
+        return own + children
 
 
-class PredicateGate(nn.Module):
-    """The paper's h_in: only clausal-predicate children are heard."""
+class KindGate(nn.Module):
+    """Lets through the children of some kinds. In the paper predicates are heard, and modifiers mask."""
+
+    passes: Tensor
+
+    def __init__(self, *kinds: Kind) -> None:
+        super().__init__()
+        self.register_buffer("passes", torch.tensor([[kind in kinds] for kind in Kind]), persistent=False)
 
     def forward(self, words: Tensor, kinds: Tensor) -> Tensor:
-        return (kinds == Kind.PREDICATE)[:, None].to(words.dtype)
+        return self.passes.index_select(0, kinds).to(words.dtype)
 
 
 class LearnedGate(nn.Module):

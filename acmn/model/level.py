@@ -14,6 +14,7 @@ class Level:
 
     def __init__(self, cells: Cells, forest: Forest, rows: slice, slots: int) -> None:
         image = forest.image[rows]
+        self.rows = rows
         self.names_thing = forest.names_thing[rows, None]
         self._features = cells.features
         self._slot = forest.slot[rows]

@@ -4,27 +4,26 @@ import math
 import pickle
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 
 import numpy as np
 import torch
-from accelerate import Accelerator
-from accelerate.utils import send_to_device
 from torch import Tensor
 from tqdm import tqdm
 
-from acmn.config import TrainConfig
 from acmn.data.dataset import Dataset
 from acmn.errors import AcmnError, reading
 from acmn.files import replacing
-from acmn.hardware import choose_precision
+from acmn.hardware import choose_precision, to_device
 from acmn.heads import Model
 from acmn.model.batch import Batch
+from acmn.options import TrainConfig
 from acmn.predictor import Predictor
 from acmn.run import RunFolder
 from acmn.tensors import save_tensors
-from acmn.training.metrics import score
 from acmn.training.optimizers import build_optimizers, rate_factor
+from acmn.training.team import Team
 from acmn.training.tracking import Tracker
 
 LOG_EVERY = 50
@@ -37,24 +36,24 @@ WORTH_MIXED_PRECISION = 5_000_000
 class Stepper:
     """One optimisation step, with nothing in it that makes the host wait for a GPU."""
 
-    def __init__(self, model: Model, config: TrainConfig, device: torch.device) -> None:
-        large = sum(weight.numel() for weight in model.parameters()) >= WORTH_MIXED_PRECISION
-        precision = choose_precision(config.precision, device) if large else config.precision
-        self.accelerator = Accelerator(cpu=device.type == "cpu")
-        # Accelerate fixes precision for the whole process, which would bind a user's later runs too.
-        self.autocast = torch.autocast(device.type, torch.bfloat16, enabled=precision == "bfloat16")
-        self.head = model.head
-        self.model = self.accelerator.prepare(model)
-        self.optimizers = build_optimizers(self.model, config)
-        self._weights = list(model.parameters())
+    def __init__(self, model: Model, config: TrainConfig, team: Team) -> None:
+        self.model, self.team = model.to(team.device), team
+        self._weights = [weight for weight in model.parameters() if weight.requires_grad]
+        large = sum(weight.numel() for weight in self._weights) >= WORTH_MIXED_PRECISION
+        precision = choose_precision(config.precision, team.device) if large else config.precision
+        self.autocast = torch.autocast(team.device.type, torch.bfloat16, enabled=precision == "bfloat16")
+        self.optimizers = build_optimizers(model, config)
 
-    def __call__(self, batch: Batch, lr: float, progress: float = 0.0) -> Tensor:
-        batch = send_to_device(batch, self.accelerator.device, non_blocking=True)
+    def __call__(self, batch: Batch | None, lr: float, progress: float = 0.0, batches: int = 1) -> Tensor:
+        """The team has `batches` for this step. At an epoch's end, a process may have none."""
         if not self.model.training:
             self.model.train()
-        with self.autocast:
-            loss = self.head.loss(self.model(batch), batch, progress)
-        self.accelerator.backward(loss)
+        loss = torch.zeros(())
+        if batch is not None:
+            with self.autocast:
+                loss = self.model.loss(to_device(batch, self.team.device), progress)
+            loss.backward()
+        self.team.average_gradients(self._weights, batches)
         torch.nn.utils.clip_grad_norm_(self._weights, GRADIENT_NORM, foreach=True)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
@@ -74,35 +73,31 @@ class Progress:
 
 
 class Trainer:
-    def __init__(self, run: RunFolder, predictor: Predictor, device: torch.device) -> None:
+    def __init__(self, run: RunFolder, predictor: Predictor, team: Team) -> None:
         self.run = run
         self.predictor = predictor
+        self.team = team
         self.config = predictor.config.train
-        self.step = Stepper(predictor.model, self.config, device)
+        self.step = Stepper(predictor.model, self.config, team)
         self.progress = self._restore() if run.last.exists() else Progress()
 
+    def follow(self, train: Dataset) -> None:
+        """What every process but the leader does."""
+        for _ in self._steps(train, *self._length(train)):
+            pass
+
     def fit(self, train: Dataset, selection: Dataset, tracker: Tracker) -> None:
-        config, progress = self.config, self.progress
-        epoch_steps = math.ceil(len(train) / config.batch_size)
-        steps = min(config.epochs * epoch_steps, config.max_steps or sys.maxsize)
+        config, progress, (epoch_steps, steps) = self.config, self.progress, self._length(train)
         periods = epoch_steps, steps, config.validate_every or steps
         started = time.perf_counter() - progress.seconds
         shown = selection.split.only_examples(
             np.random.default_rng(0).permutation(len(selection))[:SHOWN_TREES].tolist()
         )
-        plan, losses = list[np.ndarray](), list[Tensor]()
+        losses = list[Tensor]()
         with tqdm(desc="training", initial=progress.step, total=steps, unit="step", disable=None) as bar:
-            while progress.step < steps:
-                epoch, position = divmod(progress.step, epoch_steps)
-                if position == 0 or not plan:
-                    plan = train.plan(config.batch_size, np.random.default_rng([config.seed, epoch]))
-                # Seeding every step makes a resumed run draw what an unbroken one would.
-                torch.manual_seed(config.seed << 32 | progress.step)
-                lr = config.lr * rate_factor(progress.step, steps)
-                losses.append(self.step(train.batch(plan[position]), lr, progress.step / steps))
-                progress.step += 1
+            for loss, lr in self._steps(train, epoch_steps, steps):
+                losses.append(loss)
                 bar.update()
-
                 validating = any(progress.step % period == 0 for period in periods)
                 logging = validating or progress.step % LOG_EVERY == 0
                 saving = validating or progress.step % config.checkpoint_every == 0
@@ -127,6 +122,32 @@ class Trainer:
                     self._save()
                     tracker.publish((lambda: self.predictor.explain(shown)) if validating else None)
 
+    def _plan(self, train: Dataset, epoch: int) -> list[np.ndarray]:
+        random = np.random.default_rng([self.config.seed, epoch])
+        return self.predictor.model.plan(train, self.config.batch_size, random)
+
+    def _length(self, train: Dataset) -> tuple[int, int]:
+        """Steps in an epoch, and in all."""
+        assert self.config.epochs, "settled before training"
+        epoch_steps = math.ceil(len(self._plan(train, 0)) / self.team.size)
+        return epoch_steps, min(self.config.epochs * epoch_steps, self.config.max_steps or sys.maxsize)
+
+    def _steps(self, train: Dataset, epoch_steps: int, steps: int) -> Iterator[tuple[Tensor, float]]:
+        progress, team, plan = self.progress, self.team, list[np.ndarray]()
+        while progress.step < steps:
+            epoch, position = divmod(progress.step, epoch_steps)
+            if position == 0 or not plan:
+                plan = self._plan(train, epoch)
+            shared = plan[position * team.size : (position + 1) * team.size]
+            # Seeding every step makes a resumed run draw what an unbroken one would.
+            seed = np.random.SeedSequence([self.config.seed, progress.step, team.rank]).generate_state(1)
+            torch.manual_seed(int(seed[0]))
+            lr = self.config.lr * rate_factor(progress.step, steps)
+            batch = train.batch(shared[team.rank]) if team.rank < len(shared) else None
+            loss = self.step(batch, lr, progress.step / steps, len(shared))
+            progress.step += 1
+            yield loss, lr
+
     def _collect(self, losses: list[Tensor]) -> None:
         self.progress.losses += torch.stack(losses).tolist()
         losses.clear()
@@ -138,7 +159,7 @@ class Trainer:
             )
 
     def _validate(self, selection: Dataset) -> dict[str, float]:
-        metrics = score(selection.split, self.predictor.predict(selection))["metrics"]
+        metrics = self.predictor.evaluate(selection)["metrics"]
         if metrics["accuracy"] >= self.progress.best_accuracy:
             self.progress.best_accuracy = metrics["accuracy"]
             save_tensors(self.run.best, self.predictor.model.state_dict())

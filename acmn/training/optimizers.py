@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from acmn.config import TrainConfig
+from acmn.options import TrainConfig
 
 WARM_UP = 0.03
 COOL_DOWN = 0.7
@@ -55,7 +55,7 @@ def orthogonalise(matrix: Tensor) -> Tensor:
 def build_optimizers(model: nn.Module, config: TrainConfig) -> list[torch.optim.Optimizer]:
     embeddings = {id(module.weight) for module in model.modules() if isinstance(module, nn.Embedding)}
     matrices, others = list[Tensor](), list[Tensor]()
-    for weight in model.parameters():
+    for weight in (weight for weight in model.parameters() if weight.requires_grad):
         is_matrix = (
             weight.ndim > 1 and min(weight.flatten(1).shape) >= THINNEST and id(weight) not in embeddings
         )

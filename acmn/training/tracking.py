@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
@@ -27,7 +28,11 @@ class Tracker:
         self._sent = int(self._sent_marker.read_text()) if self._sent_marker.exists() else 0
         write_text(run.metrics, "".join(json.dumps(row) + "\n" for row in rows))
         self._mode = wandb_mode(config)
-        self._wandb = None if self._mode == "disabled" else _start(run, config, self._mode)
+        self._wandb = (
+            None
+            if self._mode == "disabled"
+            else _start(run.path, config, self._mode, run.config.stat().st_mtime_ns)
+        )
 
     def log(self, row: dict[str, float]) -> None:
         self.rows.append(row)
@@ -46,7 +51,10 @@ class Tracker:
     def summarise(self, result: dict[str, Any]) -> None:
         if self._wandb:
             scores = {f"{result['split']}/{key}": value for key, value in result["metrics"].items()}
-            self._wandb.summary.update(scores | {"train_seconds": result["train_seconds"]})
+            spread = {f"spread/{key}": value for key, value in result.get("spread", {}).items()}
+            self._wandb.summary.update(scores | spread | {"train_seconds": result["train_seconds"]})
+            if tables := _result_tables(result):
+                self._wandb.log(tables)
 
     def __enter__(self) -> "Tracker":
         return self
@@ -80,12 +88,36 @@ def _table(answers: list[Answer]) -> Any:
     return wandb.Table(columns=["question", "truth", "answer", "confidence", "tree"], data=rows)
 
 
-def _start(run: RunFolder, config: Config, mode: str) -> Any:
+def _result_tables(result: dict[str, Any]) -> dict[str, Any]:
+    import wandb
+
+    tables, metrics = {}, result["metrics"]
+    if matrix := result.get("confusion"):
+        rows = [[truth, *row.values()] for truth, row in matrix.items()]
+        tables["confusion"] = wandb.Table(
+            columns=["true", *(f"predicted {label}" for label in matrix)], data=rows
+        )
+    if streams := dict.fromkeys(key.split("/")[1] for key in metrics if key.startswith("stream/")):
+        columns = ["accuracy", "f1/weighted"]
+        rows = [[name, *(metrics[f"stream/{name}/{key}"] for key in columns)] for name in streams]
+        tables["streams"] = wandb.Table(columns=["stream", *columns], data=rows)
+    return tables
+
+
+def log_table(folder: Path, config: Config, records: list[dict[str, Any]]) -> None:
+    """As a W&B run of its own."""
+    if (mode := wandb_mode(config)) != "disabled":
+        with _start(folder, config, mode, time.time_ns()) as started:
+            import wandb
+
+            started.log({"report": wandb.Table(list(records[0]), [list(row.values()) for row in records])})
+
+
+def _start(folder: Path, config: Config, mode: str, created: int) -> Any:
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")  # Or wandb reports to Sentry even offline.
     import wandb
 
-    folder = Path(run.path).absolute()
-    created = run.manifest.stat().st_mtime_ns
+    folder = folder.absolute()
     with reading("the W&B service", wandb.Error):
         started = wandb.init(
             project=config.wandb.project,

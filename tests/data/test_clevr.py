@@ -7,8 +7,8 @@ import pytest
 from acmn import AcmnError
 from acmn.config import resolve
 from acmn.data.clevr_grounding import _chains, _referents
-from acmn.data.formats import read_split, read_training_splits
 from acmn.data.inputs.scenes import scene_regions
+from acmn.data.parts import Parts, read_split
 from tests.support import edit_records, make_scene, program
 
 
@@ -67,8 +67,9 @@ def test_a_share_of_the_data_is_the_same_images_each_time_and_none_that_validate
     def images(split):
         return {picture["image_filename"] for picture in split.pictures}
 
-    whole, held_out = read_training_splits(config_of(clevr))
-    first, second = (read_training_splits(config_of(clevr, **{"data.fraction": 0.1}))[0] for _ in range(2))
+    parts = Parts(config_of(clevr))
+    whole, held_out = parts.train, parts.selection
+    first, second = (Parts(config_of(clevr, **{"data.fraction": 0.1})).train for _ in range(2))
     assert first.examples == second.examples
     assert len(images(first)) == 48 and images(first) < images(whole)
     assert len(images(held_out)) == 20 and not images(held_out) & images(whole)

@@ -10,10 +10,10 @@ from acmn import AcmnError
 from acmn.build import build_input
 from acmn.config import resolve
 from acmn.data.example import Example, Split
-from acmn.data.formats import read_split
-from acmn.data.inputs import cache
-from acmn.data.inputs.pixels import PixelInput, open_image
+from acmn.data.inputs.pixels import PixelInput
 from acmn.data.inputs.scenes import scene_regions
+from acmn.data.parts import read_split
+from acmn.data.pictures import open_image
 from tests.support import make_scene
 
 
@@ -25,43 +25,12 @@ def files(tmp_path):
     return Split("s", "table.csv", [Example("", i, "?", row=i + 2) for i in range(70)], paths)
 
 
-def test_extraction_resumes_where_it_was_interrupted(files, tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "SECONDS_BETWEEN_SAVES", 0)
-    computed = []
-
-    def compute(indices):
-        if 40 in indices and not computed:
-            computed.append("interrupted")
-            raise KeyboardInterrupt
-        if computed:
-            computed.extend(indices)
-        return np.array(indices)[:, None]
-
-    with pytest.raises(KeyboardInterrupt):
-        cache.extract(files, compute, "identity", tmp_path / "cache")
-    for _ in range(2):
-        assert cache.extract(files, compute, "identity", tmp_path / "cache")[:, 0].tolist() == list(range(70))
-    assert computed[1:] == list(range(32, 70))
-
-
 def test_a_changed_image_misses_the_cache(files, tmp_path):
-    pixels = PixelInput(16, 16)
+    pixels = PixelInput((16, 16))
     assert pixels.encode(files, tmp_path / "cache")[3].max() == 3
     Image.new("RGB", (20, 20), (200,) * 3).save(files.pictures[3])
     os.utime(files.pictures[3], (1, 1))
     assert pixels.encode(files, tmp_path / "cache")[3].max() == 200
-
-
-def test_a_cut_off_cache_is_rebuilt(files, tmp_path):
-    whole = np.array(PixelInput(16, 16).encode(files, tmp_path / "cache"))
-    os.truncate(next((tmp_path / "cache").glob("*.npy")), 1000)
-    assert np.array_equal(PixelInput(16, 16).encode(files, tmp_path / "cache"), whole)
-
-
-def test_a_cache_too_large_for_the_disk_is_refused_with_its_size(files, tmp_path):
-    enormous = np.broadcast_to(np.zeros(1, np.uint8), (1, 10**15))
-    with pytest.raises(AcmnError, match=r"needs 70000000\.0 GB"):
-        cache.extract(files, lambda indices: enormous, "identity", tmp_path / "cache")
 
 
 @pytest.mark.parametrize(
@@ -70,7 +39,7 @@ def test_a_cache_too_large_for_the_disk_is_refused_with_its_size(files, tmp_path
 def test_a_bad_image_is_named_with_its_row(files, tmp_path, damage):
     damage(files.pictures[5])
     with pytest.raises(AcmnError, match=r"table\.csv, row 7: cannot read .*5\.png"):
-        PixelInput(16, 16).encode(files, tmp_path / "cache")
+        PixelInput((16, 16)).encode(files, tmp_path / "cache")
 
 
 @pytest.mark.parametrize(
@@ -116,12 +85,12 @@ def test_backbone_features_equal_the_stock_model_and_any_other_setting_misses_th
         config = resolve("clevr-paper", base | change)
         split = read_split(config)
         features.append(build_input(config.image, torch.device("cpu")).encode(split, tmp_path / "cache"))
-    assert len(list((tmp_path / "cache").glob("*.npy"))) == len(changes)
+    assert len(list((tmp_path / "cache").glob("*.rows"))) == len(changes)
 
     pixels = torch.tensor(np.array(Image.open(split.pictures[0]).convert("RGB"))) / 255
     pixels = (pixels - torch.tensor([0.485, 0.456, 0.406])) / torch.tensor([0.229, 0.224, 0.225])
     expected = stock(pixels.permute(2, 0, 1)[None]).last_hidden_state[0].permute(1, 2, 0)
-    assert features[0].dtype == np.float16
+    assert features[0][0].dtype == np.float16
     np.testing.assert_allclose(
         features[0][0], torch.nn.functional.normalize(expected, dim=-1).detach(), atol=2e-3
     )

@@ -5,7 +5,7 @@ import pytest
 
 import acmn
 from acmn import AcmnError
-from acmn.data.formats import read_groundings, read_split
+from acmn.data.parts import Parts, read_split
 from acmn.explain.faithfulness import faithfulness
 from acmn.interventions import find_node
 from parsers import format_tree, make_tree
@@ -76,7 +76,7 @@ def test_a_bad_intervention_is_named(predictor):
 
 def test_faithfulness_passes_true_groundings_and_fails_false_ones(predictor):
     split = read_split(predictor.config)
-    dataset, groundings = predictor.prepare(split), read_groundings(predictor.config, split)
+    dataset, groundings = predictor.prepare(split), Parts(predictor.config).groundings(split)
     scores = faithfulness(predictor, dataset, groundings)
     assert scores["pointing/accuracy"] > 0.95 and 1 / 4 < scores["pointing/chance"] < 1 / 3
     assert scores["deletion/attended"] > scores["deletion/random"]

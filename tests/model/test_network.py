@@ -6,10 +6,11 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from acmn.build import TRUNKS, build_model
+from acmn.build import TRUNKS, Sizes, build_model
 from acmn.config import resolve
 from acmn.data.vocabulary import Vocabulary
 from acmn.training.loop import Stepper
+from acmn.training.team import Team
 from tests.recursive import recursive_scores
 from tests.support import WORDS, dataset_of, random_tree, result_of, train, tree_with
 
@@ -25,7 +26,7 @@ def make(variant, input, images, seed=0):
         "sort-of-clevr",
         SMALL | {"model.variant": variant, "image.input": input, "model.keep": 10},
     )
-    return build_model(config, VOCABULARY.size, 3, images.shape[-1])
+    return build_model(config, Sizes(VOCABULARY.size, 3, images.shape[-1]))
 
 
 def regions(count, most, seed=0):
@@ -104,7 +105,7 @@ def test_padding_regions_change_nothing(variant):
 def test_any_tree_on_any_cells_trains_in_a_batch_of_one(variant, heads, images):
     batch = dataset_of([tree_with(list(heads), Random(0))], [0], [0], images).batch(np.arange(1))
     model = make(variant, "scenes" if images.ndim == 3 else "backbone", images)
-    step = Stepper(model, resolve().train, torch.device("cpu"))
+    step = Stepper(model, resolve().train, Team("cpu"))
     losses = [step(batch, 1e-3) for _ in range(4)]
     assert losses[-1] < losses[0]
     torch.testing.assert_close(model.eval()(batch).reading.attention.sum(1), torch.ones(len(heads)))
@@ -115,7 +116,7 @@ def test_every_trunk_trains_in_bfloat16_on_a_grid(variant):
     images = grids(2, 4, 6)
     batch = dataset_of([random_tree(Random(0), 9)], [0] * 3, [0, 1, 1], images).batch(np.arange(3))
     config = resolve("sort-of-clevr", {"train.precision": "bfloat16"}).train
-    step = Stepper(make(variant, "backbone", images), config, torch.device("cpu"))
+    step = Stepper(make(variant, "backbone", images), config, Team("cpu"))
     losses = [step(batch, 3e-3) for _ in range(6)]
     assert losses[-1] < losses[0]
 
@@ -129,7 +130,7 @@ def test_a_cuda_step_equals_the_cpu_and_never_makes_the_host_wait(variant, input
     batch = dataset_of(trees, range(3), [0, 1, 1], images).batch(np.arange(3))
     model = make(variant, input, images)
     on_cpu = model.head.loss(model(batch), batch, 0)
-    step = Stepper(model, resolve().train, torch.device("cuda"))
+    step = Stepper(model, resolve().train, Team("cuda"))
     torch.testing.assert_close(step(batch, 1e-3).cpu(), on_cpu, atol=1e-2, rtol=0)
     torch.cuda.set_sync_debug_mode("error")
     try:

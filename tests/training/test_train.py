@@ -15,9 +15,8 @@ from filelock import FileLock
 import acmn
 from acmn import AcmnError
 from acmn.config import resolve
-from acmn.data.formats import read_split
+from acmn.data.parts import read_split
 from acmn.training.loop import Stepper
-from acmn.training.metrics import score
 from acmn.training.tracking import wandb_mode
 from tests.support import TINY, edit_records, options, result_of, train
 
@@ -53,7 +52,7 @@ def test_the_default_model_learns_a_relational_task_from_the_images(scene_run):
     predictor = acmn.load(scene_run)
     split = read_split(predictor.config)
     shuffled = replace(split, pictures=split.pictures[::-1])
-    assert score(split, predictor.predict(predictor.prepare(shuffled)))["metrics"]["accuracy"] < 0.6
+    assert predictor.evaluate(predictor.prepare(shuffled))["metrics"]["accuracy"] < 0.6
 
 
 def test_an_interrupted_run_ends_like_an_unbroken_one(pixel_run, tmp_path, monkeypatch):
@@ -115,7 +114,7 @@ def test_the_reported_split_does_not_choose_the_checkpoint(small_clevr, tmp_path
 def test_the_best_checkpoint_is_kept_and_not_the_last(clevr, tmp_path, monkeypatch):
     calls, step = count(), Stepper.__call__
     monkeypatch.setattr(
-        Stepper, "__call__", lambda self, batch, lr, _: step(self, batch, lr if next(calls) < 28 else 3)
+        Stepper, "__call__", lambda self, batch, lr, *_: step(self, batch, lr if next(calls) < 28 else 3)
     )
     run = train(
         tmp_path, "clevr-scenes", {"data.path": clevr, "train.max_steps": 30, "train.batch_size": 256}
@@ -123,11 +122,7 @@ def test_the_best_checkpoint_is_kept_and_not_the_last(clevr, tmp_path, monkeypat
     curve = [row["validation/accuracy"] for row in rows_of(run) if "validation/accuracy" in row]
     predictor = acmn.load(run)
     split = read_split(predictor.config, "held-out")
-    assert (
-        score(split, predictor.predict(predictor.prepare(split)))["metrics"]["accuracy"]
-        == max(curve)
-        > curve[-1]
-    )
+    assert predictor.evaluate(predictor.prepare(split))["metrics"]["accuracy"] == max(curve) > curve[-1]
 
 
 def test_a_folder_is_never_overwritten(pixel_run, tmp_path):
@@ -158,7 +153,7 @@ def test_resuming_on_changed_data_is_refused(small_clevr, tmp_path, monkeypatch)
 def test_divergence_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path, monkeypatch):
     interrupted(monkeypatch, 7, tmp_path, "sort-of-clevr", TINY)
     good, step = (tmp_path / "last.pt").read_bytes(), Stepper.__call__
-    monkeypatch.setattr(Stepper, "__call__", lambda self, batch, lr, _: step(self, batch, np.inf))
+    monkeypatch.setattr(Stepper, "__call__", lambda self, batch, lr, *_: step(self, batch, np.inf))
     with pytest.raises(AcmnError, match="diverged"):
         train(tmp_path, "sort-of-clevr", TINY)
     assert (tmp_path / "last.pt").read_bytes() == good

@@ -10,37 +10,50 @@ from filelock import FileLock
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from acmn.config import ImageConfig
+from acmn.data import pretrained
 from acmn.data.example import Split
-from acmn.data.inputs.cache import CHUNK, extract, fingerprints
+from acmn.data.inputs import extract, fingerprints
 from acmn.data.inputs.pixels import PixelInput
-from acmn.errors import AcmnError, reading
+from acmn.data.store import CHUNK, Rows
+from acmn.errors import AcmnError
 from acmn.files import digest
+from acmn.options import ImageConfig
 from acmn.tensors import hash_tensors, load_tensors, save_tensors
 
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
 PCA_IMAGES = 256
 # Small chunks keep a CPU's activations in its cache.
 CPU_CHUNK = 4
 
 
 class BackboneInput(PixelInput):
-    def __init__(self, config: ImageConfig, device: torch.device) -> None:
-        super().__init__(config.height, config.width)
+    def __init__(self, size: tuple[int, int], config: ImageConfig, device: torch.device) -> None:
+        super().__init__(size)
         self.channels = config.channels
         self.device = device
         self.dtype = getattr(torch, config.precision)
-        layers = _load_resnet(config.backbone, config.stage)
-        weights = hash_tensors(layers.state_dict().values())
-        self.identity = f"resnet {weights} stage {config.stage} {config.precision} from {self.identity}"
+        self.grid_stage = config.stage
+        self.kept = range(max(1, config.stage - config.pyramid), config.stage + config.pyramid + 1)
+        layers, widths = _load_resnet(config.backbone, self.kept[-1])
+        self.widths = [widths[stage - 1] for stage in self.kept]
+        weights, pyramid = hash_tensors(layers.state_dict().values()), " pyramid" * config.pyramid
+        self.identity = (
+            f"resnet {weights} stage {config.stage}{pyramid} {config.precision} from {self.identity}"
+        )
         self.layers = _fold_batch_norms(layers).to(device, self.dtype).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def fit(self, split: Split, cache: Path) -> None:
         if self.channels is None:
             return
+        if self.channels > min(self.widths):
+            raise AcmnError(
+                f"image.channels is {self.channels}, but the backbone has only {min(self.widths)}"
+            )
+        keys = fingerprints(split)
+        if None in keys:
+            self.state = self._principal_components(split, self.channels)
+            return
         # Cached, since rounding differs with the thread count and would make the features' cache miss.
-        path = cache / f"{digest([self.identity, self.channels, fingerprints(split)])}.safetensors"
+        path = cache / f"{digest([self.identity, self.channels, keys])}.safetensors"
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             try:
@@ -51,54 +64,57 @@ class BackboneInput(PixelInput):
 
     def _principal_components(self, split: Split, count: int) -> dict[str, Tensor]:
         """Taken about each position's own mean, so that the backbone's border effects drop out."""
-        sample = np.unique(np.linspace(0, len(split.pictures) - 1, PCA_IMAGES).astype(int)).tolist()
+        sampled = np.linspace(0, len(split.pictures) - 1, PCA_IMAGES // len(self.kept))
+        sample = np.unique(sampled.astype(int)).tolist()
         maps = torch.cat(
-            [self._maps(split, sample[i : i + CHUNK]).cpu() for i in range(0, len(sample), CHUNK)]
+            [self.maps(split, sample[i : i + CHUNK]).cpu() for i in range(0, len(sample), CHUNK)]
         )
-        if count > maps.shape[-1]:
-            raise AcmnError(f"image.channels is {count}, but the backbone has only {maps.shape[-1]}")
         mean = reduce(maps, "images rows columns channels -> rows columns channels", "mean")
-        centred = maps.sub_(mean).flatten(0, 2)
-        variances, directions = torch.linalg.eigh((centred.T @ centred).double() / len(centred))
-        variances, directions = variances[-count:].clamp(min=1e-12), directions[:, -count:]
-        # Half-way to whitening: small components carry fine detail, but also more noise.
-        scales = variances**-0.25 / variances.sqrt().mean().sqrt()
-        return {"mean": mean, "projection": (directions * scales).float().contiguous()}
+        projections = []
+        for centred in maps.sub_(mean).flatten(0, 2).split(self.widths, -1):
+            variances, directions = torch.linalg.eigh((centred.T @ centred).double() / len(centred))
+            variances, directions = variances[-count:].clamp(min=1e-12), directions[:, -count:]
+            # Half-way to whitening: small components carry fine detail, but also more noise.
+            projections.append(directions * variances**-0.25 / variances.sqrt().mean().sqrt())
+        return {"mean": mean, "projection": torch.block_diag(*projections).float().contiguous()}
 
-    def encode(self, split: Split, cache: Path | None = None) -> np.ndarray:
-        state = {name: tensor.to(self.device) for name, tensor in sorted(self.state.items())}
+    def encode(self, split: Split, cache: Path | None = None) -> Rows:
+        identity = f"{self.identity} {hash_tensors(tensor for _, tensor in sorted(self.state.items()))}"
+        return extract(split, lambda indices: self.features(split, indices), identity, cache)
 
-        def features(indices: Sequence[int]) -> np.ndarray:
-            maps = self._maps(split, indices)
-            maps = (maps - state["mean"]) @ state["projection"] if state else F.normalize(maps, dim=-1)
-            return maps.half().cpu().numpy()
+    def features(self, split: Split, indices: Sequence[int]) -> Sequence[np.ndarray]:
+        return list(self.reduced(split, indices).half().cpu().numpy())
 
-        return extract(split, features, digest([self.identity, hash_tensors(state.values())]), cache)
+    def reduced(self, split: Split, indices: Sequence[int]) -> Tensor:
+        maps = self.maps(split, indices)
+        if not self.state:
+            return F.normalize(maps, dim=-1)
+        return (maps - self.state["mean"].to(self.device)) @ self.state["projection"].to(self.device)
 
     @torch.no_grad()
-    def _maps(self, split: Split, indices: Sequence[int]) -> Tensor:
-        pixels = torch.from_numpy(self.pixels(split, indices)).to(self.device) / 255
-        pixels = (pixels - pixels.new_tensor(IMAGENET_MEAN)) / pixels.new_tensor(IMAGENET_DEVIATION)
-        planes = rearrange(
-            pixels.to(self.dtype), "images rows columns channels -> images channels rows columns"
-        )
-        maps = torch.cat([self.layers(part) for part in planes.split(CHUNK if planes.is_cuda else CPU_CHUNK)])
+    def maps(self, split: Split, indices: Sequence[int]) -> Tensor:
+        planes = pretrained.planes_of(self.pixels(split, indices), pretrained.IMAGENET, self.device)
+        parts = planes.to(self.dtype).split(CHUNK if planes.is_cuda else CPU_CHUNK)
+        maps = torch.cat([self._stages(part) for part in parts])
         return rearrange(maps.float(), "images channels rows columns -> images rows columns channels")
 
+    def _stages(self, planes: Tensor) -> Tensor:
+        outputs = []
+        for layer in self.layers:
+            outputs.append(planes := layer(planes))
+        grid = outputs[self.grid_stage].shape[2:]
+        return torch.cat([F.adaptive_avg_pool2d(outputs[stage], grid) for stage in self.kept], 1)
 
-def _load_resnet(name: str, stage: int) -> nn.Module:
-    from transformers import AutoConfig, ResNetModel, logging
 
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    with reading(f"the backbone {name}"), torch.random.fork_rng(devices=[]):
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-        if config.model_type != "resnet":
-            raise ValueError(f"it is a {config.model_type}, and only ResNets are supported")
-        if stage > len(config.depths):
-            raise ValueError(f"image.stage is {stage}, but it has only {len(config.depths)} stages")
-        resnet = ResNetModel.from_pretrained(name)
-    return nn.Sequential(resnet.embedder, *resnet.encoder.stages[:stage]).eval()
+def _load_resnet(name: str, stages: int) -> tuple[nn.Sequential, list[int]]:
+    config = pretrained.open_part("AutoConfig", name)
+    if config.model_type != "resnet":
+        raise AcmnError(f"{name} is no ResNet: it is a {config.model_type}, which needs image.input patches")
+    if stages > len(config.depths):
+        raise AcmnError(f"stage {stages} of {name} is wanted, but it has only {len(config.depths)} stages")
+    with torch.random.fork_rng(devices=[]):
+        resnet = pretrained.open_part("ResNetModel", name)
+    return nn.Sequential(resnet.embedder, *resnet.encoder.stages[:stages]).eval(), config.hidden_sizes
 
 
 def _fold_batch_norms(layers: nn.Module) -> nn.Module:

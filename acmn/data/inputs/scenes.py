@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from acmn.data.example import Picture, Split
-from acmn.data.inputs import ImageInput, load_picture
+from acmn.data.example import Split
+from acmn.data.inputs import ImageInput, load_each
+from acmn.data.pictures import MOST_REGIONS, Picture, is_json
+from acmn.data.store import Rows
 from acmn.errors import AcmnError
 from acmn.files import read_json, write_json
 from acmn.model.encoders.regions import REGION_HEADER
@@ -17,7 +19,6 @@ ATTRIBUTES = {
     "material": ("rubber", "metal"),
     "shape": ("cube", "sphere", "cylinder"),
 }
-MOST_OBJECTS = 256
 FLOOR_RADIUS = 3.0
 _COLUMNS = {
     pair: column
@@ -29,22 +30,18 @@ _COLUMNS = {
 
 class SceneInput(ImageInput):
     identity = "clevr-scenes"
-    sample_suffix = ".json"
 
-    def encode(self, split: Split, cache: Path | None = None) -> np.ndarray:
-        scenes = [load_picture(split, index, scene_regions) for index in range(len(split.pictures))]
-        padded = np.zeros((len(scenes), max(map(len, scenes)), scenes[0].shape[1]), np.float32)
-        for row, regions in zip(padded, scenes, strict=True):
-            row[: len(regions)] = regions
-        return padded
+    def encode(self, split: Split, cache: Path | None = None) -> Rows:
+        return load_each(split, scene_regions)
 
-    def save_sample(self, picture: Picture, path: Path) -> None:
-        write_json(path, picture)
+    def save_sample(self, picture: Picture, folder: Path) -> Path:
+        write_json(folder / "sample.json", read_json(picture) if isinstance(picture, Path) else picture)
+        return folder / "sample.json"
 
 
 def scene_regions(picture: Picture) -> np.ndarray:
     """objects channels: 1, the place from left to right and from back to front, and one-hot attributes."""
-    if isinstance(picture, Path) and not is_scene(picture):
+    if isinstance(picture, Path) and not is_json(picture):
         raise AcmnError(f"{picture} is not a scene: this run was trained on scenes, and takes a .json file")
     scene = read_json(picture) if isinstance(picture, Path) else picture
     name = picture if isinstance(picture, Path) else "the scene"
@@ -60,10 +57,6 @@ def attributes_of(region: np.ndarray) -> dict[str, str]:
     return {attribute: value for (attribute, value), column in _COLUMNS.items() if region[column]}
 
 
-def is_scene(picture: Picture) -> bool:
-    return isinstance(picture, dict) or (isinstance(picture, Path) and picture.suffix.lower() == ".json")
-
-
 def _describe(scene: Any) -> np.ndarray:
     if not isinstance(scene, dict):
         raise TypeError("expected a JSON object with objects and directions")
@@ -72,8 +65,8 @@ def _describe(scene: Any) -> np.ndarray:
             raise ValueError(f"it holds {len(scene['scenes'])} scenes, and one is needed")
         scene = scene["scenes"][0]
     objects = scene["objects"]
-    if not 0 < len(objects) <= MOST_OBJECTS:
-        raise ValueError(f"it has {len(objects)} objects, and needs 1 to {MOST_OBJECTS}")
+    if not 0 < len(objects) <= MOST_REGIONS:
+        raise ValueError(f"it has {len(objects)} objects, and needs 1 to {MOST_REGIONS}")
     regions = np.zeros((len(objects), REGION_HEADER + len(_COLUMNS)), np.float32)
     regions[:, 0] = 1
     # CLEVR defines "left" and "front" along these axes, which differ a little from the picture's.

@@ -40,3 +40,19 @@ class RegionEncoder(nn.Module):
         return Cells(
             self.locate(self.project(features), positions), positions, ABSENT * (1 - real), origin, (count,)
         )
+
+
+class DescriptionEncoder(RegionEncoder):
+    """The cells are the words of a text about the image, and each reads those around it."""
+
+    REACH = 7
+
+    def __init__(self, channels: int, width: int) -> None:
+        super().__init__(channels, width)
+        self.around = nn.Conv1d(width, width, 2 * self.REACH + 1, padding=self.REACH)
+        self.output = nn.Sequential(nn.GELU(), nn.Linear(width, width))
+
+    def forward(self, regions: Tensor) -> Cells:
+        cells = super().forward(regions)
+        context = self.around((cells.features * cells.log_presence.exp()[..., None]).mT).mT
+        return cells._replace(features=cells.features + self.output(context))

@@ -44,13 +44,35 @@ class BiLSTM(nn.Module):
             )
 
 
+class WordTable(nn.Embedding):
+    def __init__(self, vocabulary: int, width: int, dropout: float) -> None:
+        super().__init__(vocabulary, width, padding_idx=PADDING)
+        self.width = width
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, texts: Texts) -> Tensor:  # type: ignore[override]
+        return self.dropout(super().forward(texts.tokens))
+
+
+class FrozenVectors(nn.Sequential):
+    """Stands in for the table when a pretrained model has already read the text."""
+
+    def __init__(self, channels: int, width: int, dropout: float) -> None:
+        super().__init__(nn.Dropout(dropout), nn.Linear(channels, width), nn.LayerNorm(width))
+        self.width = width
+
+    def forward(self, texts: Texts) -> Tensor:
+        assert texts.vectors is not None
+        return super().forward(texts.vectors.float() * texts.vectors.shape[-1] ** 0.5)
+
+
 class TextEncoder(nn.Module):
     """The layers that every model reads a text with."""
 
-    def __init__(self, vocabulary: int, embedding: int, hidden: int) -> None:
+    def __init__(self, embedding: WordTable | FrozenVectors, hidden: int) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(vocabulary, embedding, padding_idx=PADDING)
-        self.lstm = BiLSTM(embedding, hidden)
+        self.embedding = embedding
+        self.lstm = BiLSTM(embedding.width, hidden)
         self.width = self.lstm.width
         self.norm = nn.LayerNorm(self.width)
 
@@ -58,22 +80,21 @@ class TextEncoder(nn.Module):
 class WordEncoder(TextEncoder):
     """The paper's w: the Bi-LSTM's output at each node's word."""
 
-    def forward(self, texts: Texts, forest: Forest) -> Tensor:
+    def forward(self, embedded: Tensor, texts: Texts, forest: Forest) -> Tensor:
         """-> nodes width"""
-        return self.norm(at_nodes(self.lstm(self.embedding(texts.tokens), texts), forest))
+        return self.norm(at_nodes(self.lstm(embedded, texts), forest))
 
 
 class PhraseEncoder(TextEncoder):
     """Adds the words that were pruned into a node, and its relation, so that it knows its whole phrase."""
 
-    def __init__(self, vocabulary: int, embedding: int, hidden: int) -> None:
-        super().__init__(vocabulary, embedding, hidden)
-        self.phrase = nn.Linear(embedding, self.width, bias=False)
+    def __init__(self, embedding: WordTable | FrozenVectors, hidden: int) -> None:
+        super().__init__(embedding, hidden)
+        self.phrase = nn.Linear(embedding.width, self.width, bias=False)
         self.relation = nn.Embedding(len(RELATIONS), self.width)
         nn.init.normal_(self.relation.weight, std=0.1)
 
-    def forward(self, texts: Texts, forest: Forest) -> Tensor:
-        embedded = self.embedding(texts.tokens)
+    def forward(self, embedded: Tensor, texts: Texts, forest: Forest) -> Tensor:
         owners = repeat(texts.owners, "texts words -> texts words width", width=embedded.shape[-1])
         phrases = torch.zeros_like(embedded).scatter_add_(1, owners, embedded)
         context = at_nodes(self.lstm(embedded, texts), forest)

@@ -1,0 +1,53 @@
+"""Maps of which cells a question is about: from a file, or from the data's programs. Both are supervision."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+
+from acmn.config import Config
+from acmn.data.example import Split
+from acmn.data.parts import Parts
+from acmn.data.texts import read_lines
+from acmn.errors import AcmnError, reading
+
+
+def importance_maps(config: Config, split: Split, shape: tuple[int, ...]) -> np.ndarray:
+    """examples cells, and all zero for an example that has no map"""
+    maps = np.zeros((len(split.examples), int(np.prod(shape))), np.float16)
+    if config.head.importance:
+        _from_file(maps, Path(config.head.importance), split)
+    else:
+        _from_programs(maps, config, split, shape)
+    if not maps.any():
+        raise AcmnError(
+            f"no example of {split.source} has an importance map; give head.importance a file of them, by id"
+        )
+    return maps
+
+
+def _from_file(maps: np.ndarray, path: Path, split: Split) -> None:
+    index_of = {example.id: index for index, example in enumerate(split.examples)}
+    for row, line in enumerate(read_lines(path), 1):
+        if line.strip():
+            with reading(f"{path}, row {row}", TypeError, RecursionError):
+                record = json.loads(line)
+                values = np.array(record["importance"], float).ravel()
+                if len(values) > maps.shape[1] or not (np.isfinite(values) & (values >= 0)).all():
+                    raise ValueError(
+                        f"it needs up to {maps.shape[1]} numbers, one for each cell, none below 0"
+                    )
+                if str(record["id"]) in index_of and values.any():
+                    maps[index_of[str(record["id"])], : len(values)] = values / values.max()
+
+
+def _from_programs(maps: np.ndarray, config: Config, split: Split, shape: tuple[int, ...]) -> None:
+    groundings = Parts(config).groundings(split)
+    for own, example in zip(maps, split.examples, strict=True):
+        if grounding := groundings.get(example.row):
+            cells = list(grounding.referents(re.findall(r"\w+", example.text)).values())
+            if len(shape) == 2:
+                columns, rows = (grounding.places[cells] * shape[::-1]).astype(int).T
+                cells = np.ravel_multi_index((rows, columns), shape, mode="clip").tolist()
+            own[cells] = 1

@@ -1,0 +1,52 @@
+"""Frozen Hugging Face models. None runs code from its folder, and each is known by its weights' hash."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from einops import rearrange
+from safetensors import SafetensorError
+from torch import Tensor
+
+from acmn.errors import reading
+from acmn.tensors import hash_tensors
+
+IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # mean and deviation
+
+
+class Pretrained(NamedTuple):
+    model: Any
+    weights: str
+
+
+def load(name: str) -> Pretrained:
+    """Folds and streams share a model, so it is loaded once for as long as its files stay the same."""
+    return _load(name, tuple(file.stat().st_mtime_ns for file in sorted(Path(name).glob("*.*"))))
+
+
+@lru_cache(maxsize=8)
+def _load(name: str, _: tuple[int, ...]) -> Pretrained:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)  # A layer that the file lacks, such as a pooler, must not change the hash.
+        model = open_part("AutoModel", name, dtype=torch.float32)
+    return Pretrained(model.eval().requires_grad_(False), hash_tensors(model.state_dict().values()))
+
+
+def open_part(kind: str, name: str, **settings: Any) -> Any:
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    with reading(f"the model {name}", SafetensorError, ImportError, RuntimeError):
+        return getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **settings)
+
+
+def planes_of(pixels: np.ndarray, statistics: Any, device: torch.device) -> Tensor:
+    """images rows columns channels, as bytes -> images channels rows columns, standardised"""
+    scaled = torch.from_numpy(pixels).to(device) / 255
+    mean, deviation = (scaled.new_tensor(values) for values in statistics)
+    return rearrange(
+        (scaled - mean) / deviation, "images rows columns channels -> images channels rows columns"
+    )

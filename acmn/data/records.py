@@ -1,0 +1,29 @@
+"""Long lists in JSON files, read one record at a time: whole, they take several GB as Python objects."""
+
+import codecs
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import ijson
+
+from acmn.errors import AcmnError, reading
+
+
+def records(path: Path, key: str) -> Iterator[Any]:
+    """The items of the list under `key`, or with no key, of a file that is a bare list."""
+    with reading(path, ijson.JSONError), path.open("rb") as file:
+        file.seek(len(codecs.BOM_UTF8) if file.read(3) == codecs.BOM_UTF8 else 0)
+        yield from ijson.items(file, f"{key}.item".lstrip("."), use_float=True)
+
+
+@contextmanager
+def checking(path: Path, unit: str, row: int) -> Iterator[None]:
+    """Names a record that lacks a field, or has one of the wrong type."""
+    try:
+        yield
+    except KeyError as missing:
+        raise AcmnError(f"{path}, {unit} {row}: it has no {missing}") from None
+    except (TypeError, ValueError, AttributeError, IndexError, OverflowError) as fault:
+        raise AcmnError(f"{path}, {unit} {row}: it is malformed ({fault})") from None

@@ -1,0 +1,90 @@
+"""What the remedies share. Throughout, z is the main model's logits, b a biased model's, and y the target."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from acmn.config import Config
+from acmn.data.dataset import Dataset
+from acmn.heads import Model, Output, mlp
+from acmn.model.batch import Batch, Targets
+
+# The prior is mixed with this much of a uniform one. An answer that it ruled out would get no gradient
+# from an ensemble, and z would be free to give it.
+SMOOTHING = 0.1
+EPSILON = 1e-6
+
+
+class Setting(NamedTuple):
+    config: Config
+    answers: int
+
+
+class Remedy(Model):
+    """Overrides `loss`, and leaves `forward` alone: inference uses z only."""
+
+    strength = 1.0
+
+    def __init__(self, plain: Model, setting: Setting) -> None:
+        super().__init__(plain.trunk, plain.head)
+        self.config = setting.config
+        if self.config.head.strength is not None:
+            self.strength = self.config.head.strength
+
+    def loss(self, batch: Batch, progress: float) -> Tensor:
+        return self.remedy(self(batch), batch, progress)
+
+    def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
+        """The loss of a method that needs only one pass."""
+        raise NotImplementedError
+
+    def fit(self, scores: Tensor, output: Output, batch: Batch, progress: float) -> Tensor:
+        """The head's own loss, on other scores."""
+        return self.head.loss(output._replace(scores=scores), batch, progress)
+
+    def weighted(self, weights: Tensor, output: Output, batch: Batch, progress: float) -> Tensor:
+        """The head's own loss, with a weight on each reference."""
+        targets = batch.targets._replace(credits=batch.targets.credits * weights.detach())
+        return self.head.loss(output, batch._replace(targets=targets), progress)
+
+
+class WithPrior(Remedy):
+    """b is the share of each answer within the question's type, counted over the training set."""
+
+    priors: Tensor  # types answers
+    type_of: Tensor  # the training set's examples
+
+    def study(self, train: Dataset) -> None:
+        types, type_of = np.unique([example.group for example in train.split.examples], return_inverse=True)
+        counts = np.full((len(types), len(train.answers)), EPSILON, np.float32)
+        np.add.at(counts, (type_of[:, None], train.target_ids), train.target_credits)
+        priors = (1 - SMOOTHING) * counts / counts.sum(1, keepdims=True) + SMOOTHING / len(train.answers)
+        self.register_buffer("priors", torch.from_numpy(priors), False)
+        self.register_buffer("type_of", torch.from_numpy(type_of), False)
+
+    def prior(self, batch: Batch) -> Tensor:
+        return self.priors[self.type_of[batch.examples]]
+
+
+class WithBranch(Remedy):
+    """b comes from a classifier that sees the question alone."""
+
+    def __init__(self, plain: Model, setting: Setting) -> None:
+        super().__init__(plain, setting)
+        self.branch = mlp(self.trunk.text_encoder.width, self.config.model.classifier // 2, setting.answers)
+
+    def blind(self, output: Output) -> Tensor:
+        """Detached, or the shared text encoder would learn the very bias that is to be removed."""
+        return self.branch(output.reading.question.detach())
+
+
+def entropy(scores: Tensor) -> Tensor:
+    return -(scores.softmax(-1) * scores.log_softmax(-1)).sum(-1).mean()
+
+
+def likelihood(scores: Tensor, targets: Targets) -> Tensor:
+    """examples: the probability given to the right answers"""
+    earned = scores.float().softmax(-1).gather(1, targets.ids) * targets.credits
+    return earned.sum(1).clamp(EPSILON, 1 - EPSILON)

@@ -1,0 +1,42 @@
+"""Counterfactual samples synthesizing (Chen et al. 2020): hide what is critical, and relabel."""
+
+import torch
+from torch import Tensor
+
+from acmn.heads.priors.base import Remedy, likelihood
+from acmn.heads.priors.critical import by_gradient, by_tree, hideable, without_cells, without_words
+from acmn.model.batch import Batch, Senses
+from acmn.model.trunk import own_images, own_texts
+
+
+class CSS(Remedy):
+    """A step hides either cells or words. It waits for the model to have something to find critical."""
+
+    warm_up = 0.2
+    choose = staticmethod(by_gradient)
+
+    def loss(self, batch: Batch, progress: float) -> Tensor:
+        if progress < self.warm_up:
+            return self.head.loss(self(batch), batch, progress)
+        batch, senses = own_texts(*own_images(batch, self.trunk.sense(batch)))
+        output = self.reason(batch, senses)
+        critical = self.choose(output, batch, senses)
+        if torch.rand(()) < 0.5:
+            pair = (without_cells(senses, hidden) for hidden in (critical.cells, ~critical.cells))
+        else:
+            pair = (
+                without_words(senses, hidden)
+                for hidden in (critical.words, ~critical.words & hideable(batch))
+            )
+        return self.head.loss(output, batch, progress) + self.strength * self.counterfactual(batch, *pair)
+
+    def counterfactual(self, batch: Batch, without: Senses, only: Senses) -> Tensor:
+        """If the critical part alone gives the answer, then without that part the answer must go."""
+        with torch.no_grad():
+            suffices = self.reason(batch, only).scores.argmax(-1) == batch.answers
+        remaining = likelihood(self.reason(batch, without).scores, batch.targets)
+        return -torch.where(suffices, 1 - remaining, remaining).log().mean()
+
+
+class TreeCSS(CSS):
+    choose = staticmethod(by_tree)

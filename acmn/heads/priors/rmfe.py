@@ -1,0 +1,38 @@
+"""RMFE (Gat et al. 2020): keep each modality's functional Fisher information large."""
+
+import torch
+from torch import Tensor
+
+from acmn.heads.priors.base import EPSILON, Remedy
+from acmn.model.batch import Batch, Senses
+from acmn.model.trunk import own_images, own_texts
+
+NOISE = 0.1  # as a share of the input's deviation
+
+
+def fisher_information(divergence: Tensor, gradient: Tensor) -> Tensor:
+    """E |grad f|^2 / f, where f is the cross-entropy between a noisy and a clean prediction."""
+    return (gradient.flatten(1).square().sum(1) / (divergence + EPSILON)).mean()
+
+
+class RMFE(Remedy):
+    strength = 1e-3
+
+    def loss(self, batch: Batch, progress: float) -> Tensor:
+        senses = self.trunk.sense(batch)
+        output = self.reason(batch, senses)
+        apart, own = own_texts(*own_images(batch, senses))
+        image, text = (
+            (part.detach() + NOISE * part.detach().std() * torch.randn_like(part)).requires_grad_()
+            for part in (own.cells.features, own.embedded)
+        )
+        with torch.backends.cudnn.flags(enabled=False):  # Its LSTM has no second derivative.
+            noisy = self.reason(apart, Senses(own.cells._replace(features=image), text)).scores
+        divergence = -(output.scores.detach().softmax(-1) * noisy.log_softmax(-1)).sum(1)
+        gradients = torch.autograd.grad(
+            divergence.sum(), (image, text), create_graph=True, materialize_grads=True
+        )
+        penalty = sum(
+            1 / (fisher_information(divergence, gradient) + self.strength) for gradient in gradients
+        )
+        return self.head.loss(output, batch, progress) + self.strength * penalty

@@ -1,0 +1,46 @@
+"""Select and rerank (Si et al. 2021): does the image entail the question together with an answer?"""
+
+import copy
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from acmn.heads import Model, Output, mlp
+from acmn.heads.priors.base import Remedy, Setting
+from acmn.model.batch import ABSENT, Batch
+from acmn.model.trunk import own_texts
+
+CANDIDATES = 3
+
+
+class SAR(Remedy):
+    """The one remedy that changes inference: a second trunk scores the first one's top answers."""
+
+    def __init__(self, plain: Model, setting: Setting) -> None:
+        super().__init__(plain, setting)
+        self.judge = copy.deepcopy(self.trunk)
+        self.answer_words = nn.Embedding(setting.answers, self.trunk.text_encoder.embedding.width)
+        self.verdict = mlp(self.trunk.summary_width, self.config.model.classifier, 1)
+
+    def entailment(self, batch: Batch, selected: Output) -> tuple[Tensor, Tensor]:
+        """examples candidates: their ids, and a logit for each"""
+        candidates = selected.scores.topk(min(CANDIDATES, selected.scores.shape[1])).indices
+        batch, senses = own_texts(batch, self.judge.sense(batch))
+        claims = (senses.embedded + self.answer_words(answers)[:, None] for answers in candidates.T)
+        readings = (self.judge.reason(batch, senses._replace(embedded=claim)) for claim in claims)
+        return candidates, torch.cat([self.verdict(reading.summary) for reading in readings], 1)
+
+    def forward(self, batch: Batch) -> Output:
+        selected = super().forward(batch)
+        candidates, logits = self.entailment(batch, selected)
+        scores = torch.full_like(selected.scores, ABSENT).scatter_(1, candidates, F.logsigmoid(logits))
+        return selected._replace(scores=scores)
+
+    def loss(self, batch: Batch, progress: float) -> Tensor:
+        selected = super().forward(batch)
+        candidates, logits = self.entailment(batch, selected)
+        ids, credits = batch.targets
+        entailed = ((candidates[:, :, None] == ids[:, None]) * credits[:, None]).sum(-1)
+        reranking = F.binary_cross_entropy_with_logits(logits, entailed)
+        return self.head.loss(selected, batch, progress) + self.strength * reranking

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.nn import functional as F
+
+from acmn.config import resolve
+from acmn.data.episodes import EpisodeSampler
+from acmn.data.example import Example, Split
+from acmn.data.parts import Parts
+from acmn.heads.few_shot import METHODS
+from acmn.heads.few_shot.base import divide
+from tests.samples import save_square
+
+WIDTH = 16
+
+
+def episodes(count, ways, each, seed=0):
+    generator = torch.Generator().manual_seed(seed)
+    centres = torch.randn(count, ways, 1, WIDTH, generator=generator)
+    return F.normalize(centres + 0.15 * torch.randn(count, ways, each, WIDTH, generator=generator), dim=-1)
+
+
+@given(st.lists(st.integers(1, 6), min_size=0, max_size=8), st.integers(0, 99))
+def test_an_episode_has_distinct_classes_and_no_example_twice(sizes, seed):
+    labels = [str(label) for label, size in enumerate([3, 4, *sizes]) for _ in range(size)]
+    sampler = EpisodeSampler(Split("s", "", [Example("", 0, "", label) for label in labels], []), 3)
+    for episode in sampler.draw(3, sampler.classes, np.random.default_rng(seed)):
+        classes = [{labels[index] for index in way} for way in episode]
+        assert len(set(episode.ravel())) == episode.size
+        assert all(len(own) == 1 for own in classes) and len(set.union(*classes)) == len(episode)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_method_classifies_each_query_from_the_support_alone(name):
+    torch.manual_seed(0)
+    method = METHODS[name](WIDTH, 9).eval()
+    support, queries, truth = divide(episodes(3, 4, 5), shots=2)
+    with torch.no_grad():
+        scores = method.classify(support, queries)
+        alone = method.classify(support[1:2], queries[1:2, :1])
+    assert (scores.argmax(-1) == truth).float().mean() > 0.9
+    torch.testing.assert_close(alone, scores[1:2, :1], atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_methods_loss_reaches_the_support_and_the_queries(name):
+    embedded = episodes(1, 4, 3)[0].requires_grad_()
+    METHODS[name](WIDTH, 9).episode_loss(*divide(embedded, 1), torch.arange(4)).backward()
+    assert embedded.grad.any(-1).all()
+
+
+def test_prototypes_are_compared_by_squared_distance():
+    method, (support, queries, _) = METHODS["prototypical"](WIDTH, 9), divide(episodes(2, 4, 5), 3)
+    expected = -method.log_scale.exp() * torch.cdist(queries, support.mean(2)).square() / 2
+    torch.testing.assert_close(method.classify(support, queries).log_softmax(-1), expected.log_softmax(-1))
+
+
+def test_maml_differentiates_through_its_inner_steps():
+    method, (support, queries, _) = METHODS["maml"](WIDTH, 9).double(), divide(episodes(1, 2, 2).double(), 1)
+    assert torch.autograd.gradcheck(lambda s: method.classify(s, queries), support.requires_grad_())
+
+
+def test_hallucinations_follow_the_variation_seen_in_training():
+    method, (support, queries, ways) = METHODS["hallucination"](WIDTH, 9), divide(episodes(1, 4, 2)[0], 1)
+    before = method.hallucinate(support[None])
+    method.episode_loss(support, queries, ways, torch.arange(4))
+    assert (torch.cdist(method.variations, queries - support[:, 0]).amin(1) < 1e-3).all()
+    assert not torch.allclose(before, method.hallucinate(support[None]))
+
+
+def test_omniglot_turns_each_character_and_keeps_its_splits_apart(tmp_path):
+    for archive, characters in (("images_background", 20), ("images_evaluation", 2)):
+        for number in range(characters):
+            save_square(tmp_path / archive / archive[7:] / f"character{number}" / "0.png", "black", at=2)
+    parts = Parts(resolve("few-shot", {"data.path": str(tmp_path)}))
+    classes = [
+        {e.answer[:-7] for e in split.examples} for split in (parts.train, parts.selection, parts.report)
+    ]
+    assert list(map(len, classes)) == [18, 2, 2] and len(set.union(*classes)) == 22
+    upright, turned = parts.report.pictures[:2]
+    assert np.array_equal(np.rot90(upright), turned) and not np.array_equal(upright, turned)

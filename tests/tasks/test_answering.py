@@ -1,0 +1,101 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+import acmn
+from acmn import AcmnError
+from parsers.loading import BUNDLED_FOLDER
+from tests.samples import save_square, write_csv, write_table
+from tests.support import make_scene, result_of, train
+
+HEADER = ("image", "question", "answer")
+
+
+def test_sizes_and_epochs_follow_the_data_and_are_stored(table, tmp_path):
+    config = acmn.load(
+        train(tmp_path, "table", {"data.path": table, "image.input": "pixels", "train.max_steps": 1})
+    ).config
+    assert (config.image.height, config.image.width, config.train.epochs) == (32, 32, 30)
+
+
+def test_a_missing_image_is_named_with_its_row_before_anything_is_stored(tmp_path):
+    table = write_table(tmp_path / "data")
+    for number in range(0, 30, 7):
+        os.rename(tmp_path / "data" / f"{number}.png", tmp_path / "away.png")
+        with pytest.raises(
+            AcmnError, match=rf"table\.csv, row {2 + 2 * number}: cannot read .*{number}\.png"
+        ):
+            train(tmp_path / "run", "table", {"data.path": table, "image.input": "pixels"})
+        os.rename(tmp_path / "away.png", tmp_path / "data" / f"{number}.png")
+    assert not list((tmp_path / "run").glob("[!.]*"))
+
+
+def test_init_keeps_the_old_weights_and_ids_and_grows_both_tables(run_of, command, tmp_path):
+    rows = [
+        (save_square(tmp_path / f"{n}.png", "black"), "Which shade is the box?", "black") for n in range(9)
+    ]
+    table, old = write_csv(tmp_path / "t.csv", HEADER, rows), acmn.load(run_of("table"))
+    tuning = ["--init", run_of("table"), "--train.max_steps=1", "--train.lr=1e-9", "--wandb.mode=disabled"]
+    command("train", "table", "--data.path", table, "--out", tmp_path / "run", *tuning)
+    new = acmn.load(tmp_path / "run")
+    assert new.answers == [*old.answers, "black"]
+    assert new.preparation.vocabulary.words == [*old.preparation.vocabulary.words, "which", "shade"]
+    for before, after in zip(old.model.parameters(), new.model.parameters(), strict=True):
+        torch.testing.assert_close(
+            torch.atleast_1d(after)[: len(torch.atleast_1d(before))], torch.atleast_1d(before)
+        )
+
+
+def test_init_refuses_another_model(run_of, table, tmp_path):
+    with pytest.raises(AcmnError, match="has another model"):
+        train(tmp_path, "table", {"data.path": table, "train.init": run_of("table"), "model.state": 9})
+
+
+def test_a_frozen_text_encoder_replaces_the_embeddings(table, models, tmp_path):
+    settings = {"data.path": table, "image.input": "pixels", "train.epochs": 10, "train.batch_size": 8}
+    run = train(tmp_path, "table", settings | {"text.encoder": models["roberta"]})
+    assert result_of(run)["metrics"]["accuracy"] > 0.9
+    assert acmn.load(run).ask(run / "sample.png", "Which hue?").unknown_words == []
+
+
+def test_a_diagnosis_shows_what_the_images_are_worth(run_of, command, tmp_path):
+    metrics = json.loads(command("diagnose", run_of("table"), "--out", tmp_path, "--json"))["metrics"]
+    blind = [metrics[key] for key in ("shuffled_images", "baseline/question_only", "baseline/prior")]
+    assert metrics["accuracy"] > 0.9 and max(blind) < 0.8 and "baseline/inverted_prior" in metrics
+    assert (tmp_path / "answers.png").stat().st_size > 1000
+
+
+def test_a_run_is_taught_a_new_answer_and_keeps_the_old(clevr, command, tmp_path):
+    settings = {
+        "data.path": clevr,
+        "train.epochs": 2,
+        "train.batch_size": 48,
+        "data.without_answers": "cylinder",
+    }
+    run = train(tmp_path / "run", "clevr-scenes", settings)
+    rows = []
+    for number, colour in enumerate(["red", "blue", "green", "yellow", "red"]):
+        others = [(other, "cube", x) for x, other in enumerate(["red", "blue", "green"]) if other != colour]
+        (tmp_path / f"{number}.json").write_text(
+            json.dumps(make_scene(*others, (colour, "cylinder", number - 3)))
+        )
+        rows.append((f"{number}.json", f"What shape is the {colour} object?", "cylinder"))
+    lessons = write_csv(tmp_path / "lessons.csv", HEADER, rows)
+    assert "cylinder" in command("teach", run, lessons, "--out", tmp_path / "taught")
+    assert result_of(run)["metrics"]["accuracy/query_shape"] < 0.75
+    assert result_of(tmp_path / "taught")["metrics"]["accuracy/query_shape"] > 0.9
+
+
+def test_a_run_of_format_version_1_opens_and_answers_as_it_did(tmp_path):
+    run = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "run-v1", tmp_path / "run")
+    shutil.copytree(BUNDLED_FOLDER, run / "parser")  # The same files as its own copy, which is 8 MB.
+    recorded = json.loads((run / "recorded-answer.json").read_text())
+    answer = acmn.load(run).ask(run / "sample.png", recorded["question"])
+    assert answer.probabilities == pytest.approx(recorded["probabilities"], abs=1e-5)
+    stored = result_of(run)
+    (run / "result.json").unlink()
+    assert result_of(train(run, str(run / "config.yaml"), {}))["metrics"] == stored["metrics"]
