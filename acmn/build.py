@@ -160,7 +160,7 @@ def _tree(config: Config, sizes: Sizes) -> TreeNetwork:
     )
     composition = design.composition(words.width, attention.seen_width, widths.fusion, widths.state)
     gate = LearnedGate(words.width, widths.state) if design.heard is None else KindGate(*design.heard)
-    cells = _image_encoder(config, sizes.channels, design.objects)
+    cells = _image_encoder(config, sizes.channels, design.objects or widths.presence)
     return design.network(cells, words, attention, KindGate(*design.masking), gate, composition)
 
 

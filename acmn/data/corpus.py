@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -12,9 +13,9 @@ from acmn.model.batch import PADDING, Forest, Texts
 from parsers import Tree, relation_index, relation_kind
 from parsers.pruning import NOUN_TAGS
 
-# Texts run through the LSTM in blocks of about this many, each padded only to its own longest.
-BLOCK_TEXTS = 96
-MOST_BLOCKS = 3
+# The LSTM drops the texts that have ended once these shares of them are left, if there are enough to gain.
+SPAN_SHARES = (0.5, 0.2)
+FEWEST_FOR_SPANS = 24
 
 
 class Corpus:
@@ -94,12 +95,13 @@ class Corpus:
         steps = np.arange(lengths[0])
         inside = steps < lengths[:, None]
         stored = np.where(inside, self._first_word[distinct, None] + steps, 0)
-        blocks = np.array_split(lengths, min(MOST_BLOCKS, -(-len(lengths) // BLOCK_TEXTS)))
+        shares = (*SPAN_SHARES, 0) if len(lengths) >= FEWEST_FOR_SPANS else (0,)
+        stops = sorted({int(lengths[int(share * len(lengths))]) for share in shares})
         return Texts(
             tokens=_long(np.where(inside, self._tokens[stored], PADDING)),
             lengths=_long(lengths),
             owners=_long(np.where(inside, self._owners[stored], steps)),
-            blocks=tuple((len(block), int(block[0])) for block in blocks),
+            spans=tuple((int((lengths > start).sum()), stop) for start, stop in pairwise([0, *stops])),
             of_example=_long(np.argsort(longest_first)[of_example]),
             vectors=torch.from_numpy(self.vectors[distinct]) if self.vectors else None,
         )

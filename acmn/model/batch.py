@@ -14,7 +14,7 @@ class Texts(NamedTuple):
     tokens: Tensor  # texts words
     lengths: Tensor  # texts
     owners: Tensor  # texts words: the position of the word whose node holds each word
-    blocks: tuple[tuple[int, int], ...]  # (texts, words) of each run of texts of similar length
+    spans: tuple[tuple[int, int], ...]  # how many texts the LSTM runs, and up to which word
     of_example: Tensor  # examples: each example's text
     vectors: Tensor | None = None  # texts words channels: from a frozen text encoder
 

@@ -47,7 +47,7 @@ def own_texts(batch: Batch, senses: Senses) -> tuple[Batch, Senses]:
         tokens=texts.tokens[rows],
         lengths=texts.lengths[rows],
         owners=texts.owners[rows],
-        blocks=((len(rows), words),),
+        spans=((len(rows), words),),
         of_example=torch.arange(len(rows), device=rows.device),
     )
     forest = forest._replace(word=forest.example * words + forest.word % words)

@@ -4,4 +4,4 @@ head: {task: few-shot}
 image: {input: pixels, height: null, width: null}
 model: {variant: paper, embedding: 8, lstm: 8, cell: 96, blocks: 1, fusion: 256, state: 128}
 episodes: {jitter: 0.15}
-train: {epochs: 10}
+train: {epochs: 12}

@@ -73,7 +73,7 @@ class Speaker(Listener):
     @staticmethod
     def build_model(config: Config, sizes: Sizes) -> Model:
         listener = Listener.build_model(config, sizes)
-        network = speaker.Speaker(sizes.vocabulary, sizes.channels, config.model.fusion)
+        network = speaker.Speaker(sizes.vocabulary, sizes.channels, config.head.speaker_width)
         return SPEAKERS[config.head.speaker](listener.trunk, listener.head, network)
 
     def describe(self, image: Picture | str, region: int | Sequence[float], rerank: bool = True) -> str:

@@ -102,8 +102,8 @@ def test_rmfe_charges_its_whole_penalty_for_a_modality_that_is_ignored():
     assert fisher_information(torch.tensor([5.0, 2]), gradients).item() == pytest.approx((25 / 5 + 4 / 2) / 2)
     penalties = []
     for variant in ("question-only", "default"):
-        model, batch = make("rmfe", **{"model.variant": variant, "head.strength": 1e-9})
-        penalties.append(model.loss(batch, 0).item() - cross_entropy(logits_of(model, batch)[0]))
+        model, batch = make("rmfe", **{"model.variant": variant, "head.strength": 1e-12})
+        penalties.append((model.loss(batch, 0) - model.head.loss(model(batch), batch, 0)).item())
     assert penalties == pytest.approx([1, 0], abs=0.01)
 
 

@@ -69,7 +69,7 @@ def test_batched_equals_recursive_in_outputs_and_gradients(variant, input, seed,
 
 
 @pytest.mark.parametrize("variant", TRUNKS)
-@pytest.mark.parametrize("copies", [1, 300], ids=["one block", "several blocks"])
+@pytest.mark.parametrize("copies", [1, 300], ids=["one span", "several spans"])
 def test_a_short_question_scores_the_same_beside_long_ones(variant, copies):
     random = Random(0)
     trees = [
@@ -82,6 +82,8 @@ def test_a_short_question_scores_the_same_beside_long_ones(variant, copies):
     model = make(variant, "scenes", images).eval()
     alone, beside = (model(dataset.batch(np.arange(size))).scores[0] for size in (1, len(trees)))
     torch.testing.assert_close(alone, beside, atol=1e-5, rtol=0)
+    long_alone, together = (model(dataset.batch(np.arange(1, size))).scores[0] for size in (2, len(trees)))
+    torch.testing.assert_close(long_alone, together, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("variant", TRUNKS)

@@ -25,13 +25,14 @@ def recipes(table, mvsa, models, resnet, clevr, tmp_path_factory):
         "model.dropout": 0,
     }
     posts |= streams | SMALL | {"train.epochs": 8}
-    listener = {"data.path": clevr, "data.fraction": 0.5, "train.batch_size": 32, "train.epochs": 2}
+    slim = {f"model.{width}": 24 for width in ("embedding", "lstm", "cell", "fusion", "state", "classifier")}
+    listener = {"data.path": clevr, "train.batch_size": 32, "train.epochs": 4, "train.lr": 0.01}
     narrow = {"model.cell": 24, "model.fusion": 32, "model.state": 32, "episodes.count": 50}
     return {
-        "table": ("table", {"data.path": table, "train.epochs": 10, "train.batch_size": 8} | backbone),
+        "table": ("table", {"data.path": table, "train.epochs": 10, "train.batch_size": 8} | backbone | slim),
         "sentiment": ("sentiment", posts),
         "se-mlnn": ("sentiment", posts | {"head.readout": "se-mlnn", "data.folds": 2}),
-        "refer": ("refer", listener | {"text.layout": "sequence"}),
+        "refer": ("refer", listener | slim | {"text.layout": "sequence"}),
         "refcoco": (
             "refer",
             {
@@ -41,7 +42,7 @@ def recipes(table, mvsa, models, resnet, clevr, tmp_path_factory):
             }
             | backbone,
         ),
-        "speak": ("speak", listener | {"head.speaker": "compound", "model.fusion": 128, "train.lr": 0.01}),
+        "speak": ("speak", listener | {"head.speaker": "compound"}),
         "few-shot": (
             "few-shot",
             {"data.path": samples.write_classes(root / "classes"), "train.epochs": 3} | narrow,

@@ -7,7 +7,6 @@ from acmn.heads.priors.base import EPSILON, Remedy
 from acmn.model.batch import Batch, Senses
 from acmn.model.trunk import own_images, own_texts
 
-NOISE = 0.1  # as a share of the input's deviation
 
 
 def fisher_information(divergence: Tensor, gradient: Tensor) -> Tensor:
@@ -23,7 +22,7 @@ class RMFE(Remedy):
         output = self.reason(batch, senses)
         apart, own = own_texts(*own_images(batch, senses))
         image, text = (
-            (part.detach() + NOISE * part.detach().std() * torch.randn_like(part)).requires_grad_()
+            (part.detach() + part.detach().std() * torch.randn_like(part)).requires_grad_()
             for part in (own.cells.features, own.embedded)
         )
         with torch.backends.cudnn.flags(enabled=False):  # Its LSTM has no second derivative.

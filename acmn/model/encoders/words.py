@@ -11,7 +11,7 @@ PHRASE_GAIN = 0.25
 
 
 class BiLSTM(nn.Module):
-    """Two one-way LSTMs over blocks of similar length.
+    """Two one-way LSTMs, run over a few spans of steps, each without the texts that have ended.
 
     Packed sequences would give the same result, but they miss the fused CPU kernel and make a GPU wait.
     """
@@ -33,10 +33,13 @@ class BiLSTM(nn.Module):
             return sequences.flatten(0, 1).index_select(0, mirror).view_as(sequences)
 
         def run(lstm: nn.LSTM, sequences: Tensor) -> Tensor:
-            blocks = zip(sequences.split([size for size, _ in texts.blocks]), texts.blocks, strict=True)
-            return torch.cat(
-                [F.pad(lstm(block[:, :words])[0], (0, 0, 0, longest - words)) for block, (_, words) in blocks]
-            )
+            outputs, state, start = [], None, 0
+            for running, stop in texts.spans:
+                state = state and tuple(part[:, :running] for part in state)
+                output, state = lstm(sequences[:running, start:stop], state)
+                outputs.append(F.pad(output, (0, 0, 0, 0, 0, count - running)))
+                start = stop
+            return torch.cat(outputs, 1)
 
         with torch.autocast("cpu", enabled=False):  # Most CPUs have no bfloat16 kernel for an LSTM.
             return torch.cat(
