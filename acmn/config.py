@@ -15,7 +15,7 @@ from acmn.files import digest
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
 DEFAULT_PRESET = "sort-of-clevr"
-MOST_ALIASES = 20
+MOST_ALIASES, DEEPEST = 20, 20
 # These say where and how a run executes, not what it learns, so they may change on resuming.
 OPERATIONAL = {
     "data.path",
@@ -79,11 +79,14 @@ def read_stored(run: Path) -> Config:
 
 
 def read_yaml(path: Path) -> Any:
-    with reading(path, yaml.YAMLError, RecursionError):
+    with reading(path, yaml.YAMLError):
         document = path.read_bytes()
-        # A few aliases can stand for billions of values.
-        if sum(isinstance(token, yaml.AliasToken) for token in yaml.scan(document)) > MOST_ALIASES:
-            raise ValueError(f"it has more than {MOST_ALIASES} aliases")
+        aliases = depth = 0
+        for event in yaml.parse(document):
+            aliases += isinstance(event, yaml.AliasEvent)  # A few can stand for billions of values.
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if aliases > MOST_ALIASES or depth > DEEPEST:
+                raise ValueError(f"it has more than {MOST_ALIASES} aliases or {DEEPEST} levels of nesting")
         return yaml.safe_load(document) or {}
 
 

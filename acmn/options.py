@@ -153,7 +153,9 @@ class ModelConfig(Section):
     lstm: int = Field(default=48, ge=1, description="width of each direction of the Bi-LSTM")
     cell: int = Field(default=48, ge=4, description="width of a cell's features")
     blocks: int = Field(default=1, ge=0, description="residual blocks in the image encoder")
-    presence: bool = Field(default=False, description="give `paper` the default variant's presence and `keep`")
+    presence: bool = Field(
+        default=False, description="give `paper` the default variant's presence and `keep`"
+    )
     keep: int | None = Field(default=None, ge=1, description="reason over only this many of a grid's cells")
     keep_by: Literal["presence", "novelty"] = Field(
         default="presence",

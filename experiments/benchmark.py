@@ -8,8 +8,6 @@ then writes DIR/results.md and DIR/curves.png from every run there.
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -19,6 +17,7 @@ from typing import Any
 import yaml
 
 from acmn.files import read_json, write_json, write_text
+from experiments.measuring import ACMN, arguments_of, as_options, cost_of
 
 MODELS: dict[str, dict[str, Any]] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
 TARGET = 0.95
@@ -26,16 +25,9 @@ LATENCY_QUESTIONS = 50
 
 
 def train_and_measure(run: Path, settings: dict[str, Any]) -> None:
-    options = [f"--{key}={value}" for key, value in settings.items()]
-    process = subprocess.Popen(
-        [sys.executable, "-m", "acmn", "train", "clevr-scenes", "--out", str(run), *options]
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{run} failed")
-    # A fresh process, so that this one stays small: a child's peak memory starts from its parent's.
-    subprocess.run([sys.executable, "-m", "experiments.benchmark", "--time", str(run)], check=True)
-    write_json(run / "benchmark.json", read_json(run / "speed.json") | {"peak_mb": usage.ru_maxrss / 1024})
+    cost = cost_of(*ACMN, "train", "clevr-scenes", "--out", run, *as_options(settings))
+    cost_of(sys.executable, "-m", "experiments.benchmark", "--time", run)  # so that this process stays small
+    write_json(run / "benchmark.json", read_json(run / "speed.json") | {"peak_mb": cost.peak_mb})
 
 
 def time_inference(run: Path) -> None:
@@ -128,9 +120,7 @@ def plot(models: dict[str, list[dict[str, Any]]], path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = arguments_of(__doc__)
     parser.add_argument("path", help="a folder in CLEVR's layout, with scenes")
     parser.add_argument("--out", type=Path, default=Path("runs/benchmark"))
     parser.add_argument("--models", nargs="*", choices=list(MODELS), default=list(MODELS))

@@ -1,4 +1,9 @@
-from experiments import batching, benchmark, options
+import acmn
+from acmn.config import read_stored, resolve
+from acmn.data.parts import Parts
+from acmn.files import read_json
+from experiments import batching, benchmark, lessons, options, scale, speakers
+from tests.samples import write_vqa
 from tests.support import result_of
 
 
@@ -20,3 +25,26 @@ def test_the_benchmark_reports_a_runs_own_result(small_clevr, tmp_path, monkeypa
     row = (tmp_path / "results.md").read_text().splitlines()[-1]
     assert row.startswith(f"| question-only | 1 | {accuracy:.1f} |") and "not reached" in row
     assert (tmp_path / "curves.png").exists()
+
+
+def test_the_speakers_are_judged_by_another_listener_and_by_the_scene(small_clevr, tmp_path):
+    settings = {"data.path": str(small_clevr), "train.epochs": 2, "wandb.mode": "disabled"}
+    assert len(speakers.compare(tmp_path, settings, [0]).splitlines()) == 2 + 5
+    judge, guide = (read_stored(tmp_path / name) for name in ("judge", "guide"))
+    assert judge.train.seed != guide.train.seed and judge.text.layout != guide.text.layout
+    assert read_json(tmp_path / "mmi-0" / "judged.json")["scene"] < 0.5  # Two steps teach it no words.
+
+
+def test_an_answer_that_was_held_out_is_never_given_before_its_lessons(small_clevr, tmp_path):
+    settings = {"data.path": str(small_clevr), "train.epochs": 1, "wandb.mode": "disabled"}
+    before = lessons.compare(tmp_path, settings, ["cube"], [0]).splitlines()[2]
+    assert before.split("|")[2].strip() == "0.0"
+    assert "cube" in acmn.load(tmp_path / "taught-0").answers
+
+
+def test_data_is_repeated_to_any_size_with_images_of_its_own(small_clevr, tmp_path):
+    for write, source in ((scale.write_clevr, small_clevr), (scale.write_vqa, tmp_path / "vqa")):
+        write_vqa(tmp_path / "vqa", {"train2014": range(5)})
+        preset = write(source, 200, out := tmp_path / write.__name__)
+        whole = Parts(resolve(preset, {"data.path": str(out)})).whole
+        assert len(whole.examples) == 200 and len(whole.pictures) > 24

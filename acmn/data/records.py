@@ -4,18 +4,35 @@ import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import ijson
 
 from acmn.errors import AcmnError, reading
+
+DEEPEST = 5000
+CHUNK = 8192
+
+
+class _Shallow:
+    """ijson's memory grows with the square of the nesting, so that is watched as the file is read."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._depth = file, 0
+
+    def read(self, size: int) -> bytes:
+        chunk = self._file.read(size)
+        self._depth += sum(map(chunk.count, b"[{")) - sum(map(chunk.count, b"]}"))
+        if self._depth > DEEPEST:
+            raise ValueError(f"its brackets are nested more than {DEEPEST:,} deep")
+        return chunk
 
 
 def records(path: Path, key: str) -> Iterator[Any]:
     """The items of the list under `key`, or with no key, of a file that is a bare list."""
     with reading(path, ijson.JSONError), path.open("rb") as file:
         file.seek(len(codecs.BOM_UTF8) if file.read(3) == codecs.BOM_UTF8 else 0)
-        yield from ijson.items(file, f"{key}.item".lstrip("."), use_float=True)
+        yield from ijson.items(_Shallow(file), f"{key}.item".lstrip("."), use_float=True, buf_size=CHUNK)
 
 
 @contextmanager

@@ -61,12 +61,14 @@ class LinearHead(Head):
 class TreeSentiment(Model):
     """A state is the sum of what its subtree's nodes added, so a linear head splits exactly over the nodes.
 
-    The post's logits are the mean of the root's and the streams'. Each is trained to stand alone.
+    The root and the streams are each trained to stand alone. Their probabilities are mixed, with the tree as
+    one more stream: it is the quicker to overfit, and its logits would outvote them all.
     """
 
-    def __init__(self, trunk: Trunk, answers: int, streams: Model | None) -> None:
+    def __init__(self, trunk: Trunk, answers: int, streams: Model | None, count: int) -> None:
         super().__init__(trunk, LinearHead(trunk.summary_width, answers))
         self.streams = streams
+        self.share = 1 / (1 + count)
 
     def forward(self, batch: Batch) -> Output:
         output = super().forward(batch)
@@ -76,7 +78,8 @@ class TreeSentiment(Model):
             )
         if self.streams is None:
             return output
-        return output._replace(scores=(output.scores + self.streams(batch).scores) / 2)
+        tree, streams = (own.scores.softmax(-1) for own in (output, self.streams(batch)))
+        return output._replace(scores=streams.lerp(tree, self.share).log())
 
     def loss(self, batch: Batch, progress: float) -> Tensor:
         tree = self.head.loss(super().forward(batch), batch, progress)

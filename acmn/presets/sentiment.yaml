@@ -9,4 +9,4 @@ streams:
   text: FacebookAI/roberta-base
   tone: distilbert/distilbert-base-uncased-finetuned-sst-2-english
 model: {blocks: 0, dropout: 0.3}
-train: {epochs: 4, batch_size: 64, lr: 1.0e-3}
+train: {epochs: 8, batch_size: 64, lr: 1.0e-3}

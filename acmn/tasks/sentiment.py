@@ -36,7 +36,7 @@ class Sentiment(Predictor):
         streams = Model(fusion, LinearHead(fusion.summary_width, sizes.answers)) if widths else None
         if streams and config.head.readout == "se-mlnn":
             return streams
-        return TreeSentiment(build_trunk(config, sizes), sizes.answers, streams)
+        return TreeSentiment(build_trunk(config, sizes), sizes.answers, streams, len(widths))
 
     def score(self, split: Split, answers: Sequence[str]) -> Result:
         result, matrix = score(split, answers), confusion(split, answers)

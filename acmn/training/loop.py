@@ -1,5 +1,6 @@
 """The training loop. It knows nothing of the task: the head supplies the loss."""
 
+import io
 import math
 import pickle
 import sys
@@ -171,8 +172,9 @@ class Trainer:
             "optimizers": [optimizer.state_dict() for optimizer in self.step.optimizers],
             "progress": asdict(self.progress),
         }
-        with replacing(self.run.last) as draft, draft.open("wb") as file:
-            torch.save(state, file)
+        torch.save(state, content := io.BytesIO())  # Writing to a file, it would hide that the disk is full.
+        with replacing(self.run.last) as draft:
+            draft.write_bytes(content.getbuffer())
 
     def _restore(self) -> Progress:
         with reading(self.run.last, RuntimeError, EOFError, KeyError, TypeError, pickle.UnpicklingError):

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from acmn.hardware import choose_precision
 from acmn.options import TrainConfig
 
 WARM_UP = 0.03
@@ -15,16 +16,22 @@ NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 NEWTON_SCHULZ_STEPS = 5
 # A matrix thinner than this has too few directions to gain from orthogonal steps.
 THINNEST = 8
+# Below this many multiplications in a product, casting costs more time than bfloat16 saves.
+WORTH_ROUNDING = 1_500_000
 
 
 class Muon(torch.optim.Optimizer):
     """Momentum with orthogonalised steps (Jordan et al. 2024), scaled to share AdamW's rate.
 
-    torch's own Muon takes no convolutions and iterates in bfloat16, which many CPUs only emulate.
+    torch's own Muon takes no convolutions and always iterates in bfloat16, which many CPUs only emulate.
     """
 
-    def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float) -> None:
+    def __init__(
+        self, matrices: Iterable[Tensor], lr: float, weight_decay: float, dtype: torch.dtype
+    ) -> None:
+        """Large matrices are orthogonalised in `dtype`."""
         super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay})
+        self.dtype = dtype
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
@@ -35,7 +42,9 @@ class Muon(torch.optim.Optimizer):
                 if not self.state[weight]:
                     self.state[weight]["momentum"] = torch.zeros_like(weight)
                 momentum = self.state[weight]["momentum"].lerp_(weight.grad, 1 - MOMENTUM)
-                direction = orthogonalise(weight.grad.lerp(momentum, MOMENTUM).flatten(1))
+                direction = weight.grad.lerp(momentum, MOMENTUM).flatten(1)
+                is_large = direction.numel() * min(direction.shape) >= WORTH_ROUNDING
+                direction = orthogonalise(direction.to(self.dtype) if is_large else direction)
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
                 weight.add_(direction.view_as(weight), alpha=-group["lr"] * 0.2 * max(direction.shape) ** 0.5)
 
@@ -62,7 +71,8 @@ def build_optimizers(model: nn.Module, config: TrainConfig) -> list[torch.optim.
         (matrices if is_matrix else others).append(weight)
     adamw = torch.optim.AdamW(others, config.lr, betas=(0.9, 0.98), weight_decay=0, fused=True)
     if config.optimizer == "muon":
-        return [adamw, Muon(matrices, config.lr, config.weight_decay)]
+        dtype = getattr(torch, choose_precision(config.precision, others[0].device))
+        return [adamw, Muon(matrices, config.lr, config.weight_decay, dtype)]
     adamw.add_param_group({"params": matrices, "weight_decay": config.weight_decay})
     return [adamw]
 

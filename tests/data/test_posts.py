@@ -65,7 +65,7 @@ def test_a_text_that_is_valid_in_two_encodings_follows_the_others(tmp_path, enco
     assert read_texts(sorted(tmp_path.iterdir())) == texts
 
 
-def test_all_of_mvsa_single_is_read_and_a_sample_parses(real_data):
+def test_all_of_mvsa_single_is_read_and_parsed(real_data):
     root = real_data("mvsa-single")
     files = sorted(root.glob("data/*.txt"))
     texts = read_texts(files)
@@ -75,7 +75,7 @@ def test_all_of_mvsa_single_is_read_and_a_sample_parses(real_data):
         "negative": 1358,
         "neutral": 470,
     }
-    assert len(list(load_parser().parse(texts[::16]))) == len(texts[::16])
+    assert len(list(load_parser().parse(texts))) == 4869
 
 
 @pytest.mark.parametrize(

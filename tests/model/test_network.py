@@ -153,7 +153,7 @@ def test_a_cuda_step_equals_the_cpu_and_never_makes_the_host_wait(variant, input
     ],
 )
 def test_every_model_clears_its_floor_on_a_tiny_relational_task(variant, floor, ceiling, clevr, tmp_path):
-    settings = {"data.path": clevr, "model.variant": variant, "train.epochs": 12, "train.batch_size": 96}
+    settings = {"data.path": clevr, "model.variant": variant, "train.epochs": 18, "train.batch_size": 96}
     widths = {
         f"model.{width}": 32 for width in ("embedding", "lstm", "cell", "fusion", "state", "classifier")
     }

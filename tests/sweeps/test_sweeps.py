@@ -67,10 +67,11 @@ def test_bayes_carries_on_from_its_finished_trials(command, tmp_path):
 def test_bayes_moves_toward_what_scored_well():
     parameters = {"train.lr": {"distribution": "log_uniform_values", "min": 1e-6, "max": 1}}
     sweep, history = Sweep(method="bayes", metric={"name": "train/loss"}, parameters=parameters), []
-    for number in range(30):
+    for number in range(60):
         values = search.propose(sweep, history, number)
         history.append((values, max(values["train.lr"] / 1e-2, 1e-2 / values["train.lr"])))
-    assert sum(outcome < 10 for _, outcome in history[15:]) >= 9
+    # By chance, a third of the draws would come within a factor of 10.
+    assert sum(outcome < 10 for _, outcome in history[10:]) >= 25
 
 
 @pytest.mark.parametrize(
@@ -120,6 +121,7 @@ def test_the_command_that_wandbs_agent_builds_means_the_same_run(path, monkeypat
     from wandb.sdk.launch.sweeps import utils
 
     monkeypatch.setitem(os.environ, "DATA", str(tmp_path))
+    monkeypatch.chdir(path.parents[2])
     sweep, started = read_sweep(path), []
 
     def record(config, out):

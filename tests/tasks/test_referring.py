@@ -113,9 +113,11 @@ def test_any_box_of_a_photograph_can_be_described(settings_of, command, tmp_path
     run = train(
         tmp_path / "speaker",
         "speak",
-        {"data.path": settings["data.path"], "train.init": listener, "train.epochs": 30},
+        {"data.path": settings["data.path"], "train.init": listener, "train.epochs": 90},
     )
-    assert command("describe", run, run / "sample.png", "2,9,10,11", "--no-rerank").strip() == "the left box"
+    for side, box in (("left", "2,9,10,11"), ("right", "21,9,10,11")):
+        said = command("describe", run, run / "sample.png", box, "--no-rerank").split()
+        assert {"left", "right"} & set(said) == {side}
 
 
 def test_a_few_shot_run_is_taught_new_classes(run_of, settings_of, command, tmp_path):

@@ -1,9 +1,11 @@
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 
@@ -76,6 +78,36 @@ def test_a_killed_process_carries_on_with_the_same_command(tmp_path):
     assert not (tmp_path / "killed" / "result.json").exists()
     subprocess.run(command, check=True)
     assert rows_of(tmp_path / "killed") == rows_of(train(tmp_path / "whole", "sort-of-clevr", settings))
+
+
+@contextmanager
+def no_room_past(size):
+    """Writes fail part-way, as they do on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def test_a_full_disk_gets_one_line_and_loses_nothing(small_clevr, resnet, refusal, tmp_path, monkeypatch):
+    monkeypatch.setenv("ACMN_CACHE", str(tmp_path / "cache"))
+    settings = {"data.path": small_clevr, "image.backbone": resnet, "image.channels": 8}
+    settings |= {"train.epochs": 3, "wandb.mode": "disabled"}
+    arguments = tmp_path / "run", "clevr", settings
+
+    def refused(size):
+        with no_room_past(size):
+            return refusal("train", "clevr", "--out", tmp_path / "run", *options(settings))
+
+    for size in (1_000, 20_000, 60_000, 1_000_000):  # the projection, the features, the parser's copy
+        assert "File too large" in refused(size)
+    interrupted(monkeypatch, 1, *arguments)
+    for size in (100_000, 1_500_000):  # the best weights, the checkpoint
+        assert "File too large" in refused(size)
+    monkeypatch.setenv("ACMN_CACHE", str(tmp_path / "other"))
+    assert rows_of(train(*arguments)) == rows_of(train(tmp_path / "whole", *arguments[1:]))
 
 
 def test_wandb_is_offline_and_gets_each_step_once_across_a_resume(tmp_path, monkeypatch, capsys):

@@ -76,4 +76,4 @@ def fingerprint(picture: Picture) -> object:
         return None
     with reading(picture):
         status = picture.stat()
-    return str(picture.absolute()), status.st_size, status.st_mtime_ns
+    return str(picture.resolve()), status.st_size, status.st_mtime_ns

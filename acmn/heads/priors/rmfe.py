@@ -8,7 +8,6 @@ from acmn.model.batch import Batch, Senses
 from acmn.model.trunk import own_images, own_texts
 
 
-
 def fisher_information(divergence: Tensor, gradient: Tensor) -> Tensor:
     """E |grad f|^2 / f, where f is the cross-entropy between a noisy and a clean prediction."""
     return (gradient.flatten(1).square().sum(1) / (divergence + EPSILON)).mean()

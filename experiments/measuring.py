@@ -1,0 +1,48 @@
+"""What the experiments share: their arguments, timed commands, and figures over seeds."""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Mapping
+from statistics import fmean, stdev
+from typing import NamedTuple
+
+ACMN = (sys.executable, "-m", "acmn")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_mb: float
+
+
+def arguments_of(description: str | None) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+
+
+def as_options(settings: Mapping[str, object]) -> list[str]:
+    return [f"--{key}={value}" for key, value in settings.items()]
+
+
+def settings_from(options: Iterable[str]) -> dict[str, str]:
+    """The reverse: `--train.epochs=1` and the like."""
+    return dict(option.removeprefix("--").split("=", 1) for option in options)
+
+
+def cost_of(*command: object) -> Cost:
+    """A child's peak memory starts from its parent's, so call this from a small process."""
+    started = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed")
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+
+
+def percent(fractions: Iterable[float]) -> str:
+    """The mean, and the standard deviation where there is one."""
+    values = [100 * fraction for fraction in fractions]
+    return f"{fmean(values):.1f}" + (f" ± {stdev(values):.1f}" if len(values) > 1 else "")

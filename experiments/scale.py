@@ -1,0 +1,98 @@
+"""Memory and time for one epoch at a data set's full size, and at a tenth of it.
+
+python -m experiments.scale {clevr,vqa2} FOLDER --out DIR
+
+The folder's training questions are repeated to the size of the release. Each copy has images of its own,
+as links, until there are as many as the release has. Each size starts from an empty cache.
+"""
+
+import json
+import math
+import os
+from collections.abc import Callable, Iterator
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+from acmn.data.records import records
+from acmn.files import find, read_json
+from experiments.measuring import ACMN, arguments_of, cost_of
+
+Record = dict[str, Any]
+COPY_STEP = 10**7  # above any image's number
+VQA_COPIES = 35  # of 2,400 images, which makes train2014's 83,000
+
+
+def repeat(source: Path, key: str, size: int, change: Callable[[Record, int], Record], out: Path) -> None:
+    def copies() -> Iterator[Record]:
+        return (change(record, copy) for copy in count() for record in records(source, key))
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with out.open("w") as file:
+        file.write(f'{{"{key}": [')
+        file.writelines("," * bool(row) + json.dumps(r) for row, r in enumerate(islice(copies(), size)))
+        file.write("]}")
+
+
+def write_clevr(root: Path, questions: int, out: Path) -> str:
+    def renamed(record: Record, copy: int) -> Record:
+        return record | {"image_filename": f"{copy}-{record['image_filename']}"}
+
+    asked = sum(1 for _ in records(root / "questions" / "CLEVR_train_questions.json", "questions"))
+    scenes = sum(1 for _ in records(root / "scenes" / "CLEVR_train_scenes.json", "scenes"))
+    for kind, size in (("questions", questions), ("scenes", scenes * math.ceil(questions / asked))):
+        repeat(
+            root / kind / f"CLEVR_train_{kind}.json",
+            kind,
+            size,
+            renamed,
+            out / kind / f"CLEVR_train_{kind}.json",
+        )
+        (out / kind / f"CLEVR_val_{kind}.json").symlink_to(root / kind / f"CLEVR_val_{kind}.json")
+    return "clevr-scenes"
+
+
+def write_vqa(root: Path, questions: int, out: Path) -> str:
+    (out / "train2014").mkdir(parents=True)
+    images = find(root, "train2014") or root
+
+    def renumbered(record: Record, copy: int) -> Record:
+        image = record["image_id"] + COPY_STEP * (copy % VQA_COPIES)
+        link = out / "train2014" / f"COCO_train2014_{image:012d}.jpg"
+        if not link.exists():
+            link.symlink_to(images / f"COCO_train2014_{record['image_id']:012d}.jpg")
+        return record | {"image_id": image, "question_id": f"{copy}-{record['question_id']}"}
+
+    for key, name in (
+        ("questions", "v2_OpenEnded_mscoco_train2014_questions.json"),
+        ("annotations", "v2_mscoco_train2014_annotations.json"),
+    ):
+        repeat(find(root, name) or root / name, key, questions, renumbered, out / name)
+    return "vqa2"
+
+
+RELEASES = {"clevr": (write_clevr, 700_000), "vqa2": (write_vqa, 444_000)}
+
+
+def main() -> None:
+    parser = arguments_of(__doc__)
+    parser.add_argument("release", choices=list(RELEASES))
+    parser.add_argument("path", type=Path)
+    parser.add_argument("--out", type=Path, required=True, help="a new folder")
+    parser.add_argument("--shares", nargs="+", type=float, default=[0.1, 1])
+    arguments, options = parser.parse_known_args()
+    write, full = RELEASES[arguments.release]
+    print("| Questions | Seconds in all | Of which training | Peak MB |\n|---|---|---|---|")
+    for share in arguments.shares:
+        size = round(share * full)
+        folder = arguments.out / str(size)
+        preset = write(arguments.path.resolve(), size, folder / "data")
+        os.environ["ACMN_CACHE"] = str(folder / "cache")
+        where = "--data.path", folder / "data", "--out", folder / "run"
+        cost = cost_of(*ACMN, "train", preset, *where, "--train.epochs=1", *options)
+        training = read_json(folder / "run" / "result.json")["train_seconds"]
+        print(f"| {size:,} | {cost.seconds:.0f} | {training:.0f} | {cost.peak_mb:,.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

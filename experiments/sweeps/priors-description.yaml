@@ -1,0 +1,8 @@
+description: A description in place of the image, for the same --out as priors.yaml
+program: acmn
+method: grid
+metric: {name: validation/accuracy, goal: maximize}
+command: ["${env}", "${program}", train, experiments/sweeps/bases/priors.yaml, "${args}"]
+parameters:
+  train.seed: {values: [0, 1, 2]}
+  image.input: {value: description}
