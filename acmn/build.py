@@ -19,6 +19,7 @@ from acmn.data.inputs.scenes import SceneInput
 from acmn.errors import AcmnError
 from acmn.heads import Model
 from acmn.heads.answer import AnswerHead
+from acmn.heads.lessons import Lessons
 from acmn.heads.priors import REMEDIES
 from acmn.heads.priors.base import Setting
 from acmn.model import ablations
@@ -87,8 +88,9 @@ def build_model(config: Config, sizes: Sizes) -> Model:
     head = AnswerHead(
         trunk.summary_width, widths.classifier, sizes.answers, config.train.binding, widths.dropout
     )
-    plain, remedy = Model(trunk, head), REMEDIES.get(config.head.remedy)
-    return remedy(plain, Setting(config, sizes.answers)) if remedy else plain
+    if remedy := REMEDIES.get(config.head.remedy):
+        return remedy(Model(trunk, head), Setting(config, sizes.answers))
+    return (Lessons if config.data.lessons else Model)(trunk, head)
 
 
 def build_trunk(config: Config, sizes: Sizes) -> Trunk:

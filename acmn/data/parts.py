@@ -19,6 +19,7 @@ MOST_HELD_OUT = 1000
 TEST_SHARE, MOST_TESTED = 0.15, 5000
 # Beside lessons, this many of the old examples are rehearsed.
 REHEARSED, LESSON_SHARE = 40_000, 0.1
+LESSON = ("lesson",)  # their types
 
 
 class Parts:
@@ -48,6 +49,7 @@ class Parts:
         share = min(1, REHEARSED / len(split.examples))
         rehearsed = split.only_pictures(range(max(1, round(share * len(split.pictures)))), split.name)
         lessons = read_table(Path(data.lessons))
+        lessons = replace(lessons, examples=[example._replace(types=LESSON) for example in lessons.examples])
         return rehearsed.joined(
             [lessons] * max(1, round(LESSON_SHARE * len(rehearsed.examples) / len(lessons.examples)))
         )

@@ -44,6 +44,8 @@ def check(config: Config) -> None:
     TASKS[config.head.task].check(config)
     if config.head.remedy != "none" and config.head.task != "answer":
         raise AcmnError(f"head.remedy {config.head.remedy} is for head.task answer")
+    if config.data.lessons and not config.train.init:
+        raise AcmnError("data.lessons needs --init, the run to teach")
     if config.data.fold is not None and config.data.folds is None:
         raise AcmnError("data.fold needs data.folds")
 

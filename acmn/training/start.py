@@ -29,11 +29,9 @@ def start(
 ) -> tuple[Predictor, Dataset]:
     task, split = TASKS[config.head.task], parts.train
     _inspect(config, parts)
-    init = (
-        RunFolder(Path(config.train.init)).members()[0]
-        if config.train.init and not run.last.exists()
-        else None
-    )
+    # Lessons are studied with the first weights, on resuming too.
+    needs_init = config.data.lessons or not run.last.exists()
+    init = RunFolder(Path(config.train.init)).members()[0] if config.train.init and needs_init else None
     inherited = earlier or (init.read_manifest() if init else None)
     same_task = inherited and inherited.config.head.task == config.head.task
     answers = list(
