@@ -1,7 +1,10 @@
 """Write docs/options.md from the config's types: python -m experiments.options"""
 
+from itertools import groupby
 from pathlib import Path
 from typing import Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
 
 from acmn.config import DEFAULT_PRESET, OPTIONS, PRESETS, resolve
 
@@ -17,29 +20,28 @@ data: {path: CLEVR_v1.0}
 train: {epochs: 3}
 ```
 
-`None` clears an option. The table gives the default preset's value, and the presets that differ from it.
-`python -m experiments.options` writes this page.
-
-| Option | Meaning | Default | Other presets |
-|---|---|---|---|
+`None` clears an option. `python -m experiments.options` writes this page.
 """
 
 
 def page() -> str:
     presets = {name: resolve(name).flat() for name in PRESETS}
-    rows = []
-    for option, field in OPTIONS.items():
-        kinds = (field.annotation, *get_args(field.annotation))
-        choices = [
-            f"`{choice}`" for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)
-        ]
-        meaning = f"{field.description}{': ' * bool(choices)}{', '.join(choices)}"
-        default = presets[DEFAULT_PRESET][option]
-        others = [
-            f"{name} `{values[option]}`" for name, values in presets.items() if values[option] != default
-        ]
-        rows.append(f"| `{option}` | {meaning} | `{default}` | {', '.join(others)} |\n")
-    return INTRODUCTION + "".join(rows)
+    defaults, lines = presets.pop(DEFAULT_PRESET), [INTRODUCTION]
+    for section, options in groupby(OPTIONS, lambda option: option.split(".")[0]):
+        lines += [f"## {section}\n", f"| Option | Meaning | In `{DEFAULT_PRESET}` |", "|---|---|---|"]
+        lines += [f"| `{option}` | {meaning(OPTIONS[option])} | `{defaults[option]}` |" for option in options]
+        lines.append("")
+    lines += ["## The other presets\n", "| Preset | Differs in |", "|---|---|"]
+    for name, values in presets.items():
+        changes = (f"`{option}={value}`" for option, value in values.items() if value != defaults[option])
+        lines.append(f"| `{name}` | {' '.join(changes)} |")
+    return "\n".join(lines) + "\n"
+
+
+def meaning(field: FieldInfo) -> str:
+    kinds = (field.annotation, *get_args(field.annotation))
+    choices = [f"`{choice}`" for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
+    return f"{field.description}{': ' * bool(choices)}{', '.join(choices)}"
 
 
 if __name__ == "__main__":

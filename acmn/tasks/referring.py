@@ -26,7 +26,7 @@ from acmn.scoring import Result
 
 REGION_INPUTS = ("auto", "scenes", "boxes", "labels")
 SAMPLES = 100
-LISTENER_WEIGHT = 5.0
+LISTENER_WEIGHT = 20.0
 DESCRIBED_AT_ONCE = 16
 MOST_DESCRIBED = 500
 
@@ -121,7 +121,10 @@ class Speaker(Listener):
         return self.model.speaker.subject(batch.images, batch.image_of_example, batch.answers)
 
     def _rerank(self, batch: Batch) -> Tensor:
-        """Of many samples, the best by mean word log probability plus the listener's, weighted."""
+        """Of many samples, the best by its log probability plus the listener's, weighted.
+
+        The paper's mean over the words favours long chains, whose vague links a listener does not notice.
+        """
         subject, examples = self._subject(batch), torch.arange(len(batch.answers), device=self.device)
         owners = examples.repeat_interleave(SAMPLES)
         samples = self.model.speaker.say(speaker.Subject._make(part[owners] for part in subject))
@@ -133,7 +136,7 @@ class Speaker(Listener):
         clarity = self.model.hear(batch, batch.image_of_example[owners], tokens).gather(
             1, batch.answers[owners, None]
         )
-        merit = fluency.sum(1) / (speaker.lengths_of(tokens) + 1) + LISTENER_WEIGHT * clarity[:, 0]
+        merit = fluency.sum(1) + LISTENER_WEIGHT * clarity[:, 0]
         return tokens[merit.where(owners == examples[:, None], -torch.inf).argmax(1)]
 
     def _with_box(self, picture: Picture, box: Sequence[float]) -> Regions:
