@@ -12,7 +12,10 @@ from tests.support import make_scene, options
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
-PAGES = [README, *(ROOT / link for link in re.findall(r"^\| \[.*?\]\((docs/.*?)\)", README.read_text(), re.M))]
+PAGES = [
+    README,
+    *(ROOT / link for link in re.findall(r"^\| \[.*?\]\((docs/.*?)\)", README.read_text(), re.M)),
+]
 SHORT = {"train.max_steps": 2, "data.train_images": 12, "data.test_images": 3, "episodes.count": 10}
 
 
@@ -22,10 +25,14 @@ def lay_out(folder, clevr, mvsa):
         (folder / name).symlink_to(path)
     shutil.copytree(mvsa, folder / "MVSA_Single")
     ids = list(range(1, 46))
-    (folder / "folds.json").write_text(json.dumps([{"train": ids[:30], "val": ids[30:40], "test": ids[40:]}] * 2))
+    (folder / "folds.json").write_text(
+        json.dumps([{"train": ids[:30], "val": ids[30:40], "test": ids[40:]}] * 2)
+    )
     for name, colours in (("mine", samples.COLOURS), ("more", ("black", "red"))):
         samples.write_table(folder / name, colours=colours)
-    samples.write_vqa(folder / "VQA", {"train2014": range(20), "val2014": range(20, 30), "test2015": [31]})
+    samples.write_vqa(
+        folder / "VQA", {"train2014": range(100), "val2014": range(100, 120), "test2015": [131]}
+    )
     samples.write_refcoco(folder / "refcoco")
     samples.write_classes(folder / "omniglot")
     samples.write_classes(folder / "my-classes", classes=3)

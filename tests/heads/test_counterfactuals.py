@@ -61,11 +61,11 @@ def test_the_tree_gives_its_deepest_phrase_and_where_it_looked():
     assert [part.nonzero()[:, 1].tolist() for part in critical] == [[1] * 5, [3] * 5]
 
 
-@pytest.mark.parametrize("suffices", [True, False])
-def test_css_turns_the_label_off_only_when_the_critical_part_alone_gives_the_answer(suffices):
+@pytest.mark.parametrize(("rivals", "suffices"), [(0, True), (4, True), (5, False)])
+def test_css_turns_the_label_off_only_when_the_critical_part_alone_ranks_it_in_the_top_five(rivals, suffices):
     model, batch = make("css")
     without = torch.zeros(5, 3, requires_grad=True)
-    scores = {"without": without, "only": torch.eye(3)[TRUTH] * (1 if suffices else -1)}
+    scores = {"without": without, "only": torch.cat([torch.eye(3)[TRUTH], torch.full((5, rivals), 2.0)], 1)}
     model.reason = lambda batch, senses: Output(scores[senses], None)
     model.counterfactual(batch, "without", "only").backward()
     assert ((without.grad[range(5), TRUTH] > 0) == suffices).all()

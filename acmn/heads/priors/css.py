@@ -8,6 +8,8 @@ from acmn.heads.priors.critical import by_gradient, by_tree, hideable, without_c
 from acmn.model.batch import Batch, Senses
 from acmn.model.trunk import own_images, own_texts
 
+TOP_ANSWERS = 5
+
 
 class CSS(Remedy):
     """A step hides either cells or words. It waits for the model to have something to find critical."""
@@ -31,9 +33,10 @@ class CSS(Remedy):
         return self.head.loss(output, batch, progress) + self.strength * self.counterfactual(batch, *pair)
 
     def counterfactual(self, batch: Batch, without: Senses, only: Senses) -> Tensor:
-        """If the critical part alone gives the answer, then without that part the answer must go."""
+        """If the critical part alone ranks the answer high, then without that part the answer must go."""
         with torch.no_grad():
-            suffices = self.reason(batch, only).scores.argmax(-1) == batch.answers
+            scores = self.reason(batch, only).scores
+        suffices = (scores > scores.gather(1, batch.answers[:, None])).sum(1) < TOP_ANSWERS
         remaining = likelihood(self.reason(batch, without).scores, batch.targets)
         return -torch.where(suffices, 1 - remaining, remaining).log().mean()
 
