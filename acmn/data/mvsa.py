@@ -27,10 +27,11 @@ def read(config: Config, name: str) -> Split:
     path = root / LABELS
     if name != "train":
         raise AcmnError(f"MVSA has no split {name}")
-    rows, left_out = list[tuple[str, str, int]](), Counter[str]()
+    rows, left_out, has_begun = list[tuple[str, str, int]](), Counter[str](), False
     for number, line in enumerate(read_lines(path), 1):
         id, *labels = re.findall(r"[^\s,;\"]+", line.lower()) or [""]
-        if not id.isdecimal() and not (rows and set(labels) & set(posts.POLARITIES)):
+        has_begun = has_begun or id == "id" or id.isdecimal()
+        if not id.isdecimal() and not (has_begun and set(labels) & set(posts.POLARITIES)):
             continue  # The header, a title or an empty row.
         if not id.isdecimal() or not labels or len(labels) % 2:
             raise AcmnError(

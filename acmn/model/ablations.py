@@ -83,7 +83,8 @@ class PerHeight(TreeNetwork):
         def step(words: Tensor, inbox: Inbox, level: Level) -> tuple[Glimpse, Tensor]:
             own = heights[level.rows]
             present, choice = own.unique(return_inverse=True)
-            visits = [visit(*modules[height], words, inbox, level) for height in present.tolist()]
+            used = [modules[height] for height in present.tolist()]
+            visits = [visit(attention, composition, words, inbox, level) for attention, composition in used]
             parts = zip(*((*glimpse, state) for glimpse, state in visits), strict=True)
             *glimpse, state = (torch.stack(part)[choice, torch.arange(len(own))] for part in parts)
             return Glimpse._make(glimpse), state

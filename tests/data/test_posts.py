@@ -52,9 +52,13 @@ def test_mvsa_multiple_goes_by_the_majority(mvsa, tmp_path):
     )
     split = whole(root)
     assert [(e.id, e.answer) for e in split.examples] == [("1", "positive")] and split.pictures == [None]
-    (root / "labelResultAll.txt").write_text("ID\ttext,image\n1\tpositive,hapy\n")
-    with pytest.raises(AcmnError, match="row 2: the label 'hapy'"):
-        whole(root)
+    for row, cause in {
+        "1\tpositive,hapy": "the label 'hapy'",
+        "l\tpositive,neutral": "it needs a number",
+    }.items():
+        (root / "labelResultAll.txt").write_text(f"ID\ttext,image\n{row}\n2\tneutral,neutral\n")
+        with pytest.raises(AcmnError, match=f"row 2: {cause}"):
+            whole(root)
 
 
 @pytest.mark.parametrize("encoding", ["gb18030", "utf-8"])
