@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 
 from tests import samples
@@ -67,6 +68,7 @@ def resnet(tmp_path_factory):
     from transformers import ResNetConfig, ResNetModel
 
     folder = tmp_path_factory.mktemp("resnet")
+    torch.manual_seed(0)
     ResNetModel(ResNetConfig(embedding_size=8, hidden_sizes=[16, 32, 32], depths=[1, 1, 1])).save_pretrained(
         folder
     )

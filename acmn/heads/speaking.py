@@ -24,16 +24,24 @@ LEAST_FORCED = 0.5
 class Likelihood(Model):
     """`forward` stays the listener's."""
 
-    def __init__(self, trunk: Trunk, listener: Head, speaker: Speaker) -> None:
+    def __init__(self, trunk: Trunk, listener: Head, speaker: Speaker, lone_boxes: bool) -> None:
+        """With `lone_boxes` it also learns to describe a box with no others, as on a bare photograph."""
         super().__init__(trunk.requires_grad_(False), listener)
-        self.speaker = speaker
+        self.speaker, self.lone_boxes = speaker, lone_boxes
 
     def loss(self, batch: Batch, progress: float) -> Tensor:
         subject = self.speaker.subject(batch.images, batch.image_of_example, batch.answers)
         tokens = batch.texts.tokens[batch.texts.of_example]
         if progress < WARM_UP:
-            return self.fluency(subject, tokens)
-        return self.guided(batch, subject, tokens, (progress - WARM_UP) / (1 - WARM_UP))
+            loss = self.fluency(subject, tokens)
+        else:
+            loss = self.guided(batch, subject, tokens, (progress - WARM_UP) / (1 - WARM_UP))
+        return loss + self.fluency(self.alone(batch), tokens) if self.lone_boxes else loss
+
+    def alone(self, batch: Batch) -> Subject:
+        each = torch.arange(len(batch.answers), device=batch.answers.device)
+        own = batch.images[batch.image_of_example, batch.answers, None]
+        return self.speaker.subject(own, each, torch.zeros_like(each))
 
     def guided(self, batch: Batch, subject: Subject, tokens: Tensor, progress: float) -> Tensor:
         return self.fluency(subject, tokens)

@@ -74,7 +74,9 @@ class Speaker(Listener):
     def build_model(config: Config, sizes: Sizes) -> Model:
         listener = Listener.build_model(config, sizes)
         network = speaker.Speaker(sizes.vocabulary, sizes.channels, config.head.speaker_width)
-        return SPEAKERS[config.head.speaker](listener.trunk, listener.head, network)
+        return SPEAKERS[config.head.speaker](
+            listener.trunk, listener.head, network, config.image.input == "boxes"
+        )
 
     def describe(self, image: Picture | str, region: int | Sequence[float], rerank: bool = True) -> str:
         """Describe a region, given by its number or as a box: x, y, width and height in pixels."""

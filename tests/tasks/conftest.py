@@ -29,16 +29,17 @@ def recipes(table, mvsa, models, resnet, clevr, tmp_path_factory):
     listener = {"data.path": clevr, "train.batch_size": 32, "train.epochs": 4, "train.lr": 0.01}
     narrow = {"model.cell": 24, "model.fusion": 32, "model.state": 32, "episodes.count": 50}
     return {
-        "table": ("table", {"data.path": table, "train.epochs": 10, "train.batch_size": 8} | backbone | slim),
+        "table": ("table", {"data.path": table, "train.epochs": 20, "train.batch_size": 8} | backbone | slim),
         "sentiment": ("sentiment", posts),
         "se-mlnn": ("sentiment", posts | {"head.readout": "se-mlnn", "data.folds": 2}),
         "refer": ("refer", listener | slim | {"text.layout": "sequence"}),
         "refcoco": (
             "refer",
             {
-                "data.path": samples.write_refcoco(root / "refcoco"),
+                "data.path": samples.write_refcoco(root / "refcoco", images=30),
                 "head.listener": "logistic",
-                "train.epochs": 25,
+                "train.epochs": 20,
+                "train.batch_size": 8,
             }
             | backbone,
         ),

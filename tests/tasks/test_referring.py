@@ -113,11 +113,16 @@ def test_any_box_of_a_photograph_can_be_described(settings_of, command, tmp_path
     run = train(
         tmp_path / "speaker",
         "speak",
-        {"data.path": settings["data.path"], "train.init": listener, "train.epochs": 90},
+        {
+            "data.path": settings["data.path"],
+            "train.init": listener,
+            "train.epochs": 30,
+            "train.batch_size": 8,
+        },
     )
     for side, box in (("left", "2,9,10,11"), ("right", "21,9,10,11")):
-        said = command("describe", run, run / "sample.png", box, "--no-rerank").split()
-        assert {"left", "right"} & set(said) == {side}
+        for picture in ("sample.png", "sample.json"):  # alone, and among the annotated boxes
+            assert command("describe", run, run / picture, box, "--no-rerank").strip() == f"the {side} box"
 
 
 def test_a_few_shot_run_is_taught_new_classes(run_of, settings_of, command, tmp_path):
