@@ -52,6 +52,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True, help="a new folder")
     parser.add_argument("--kills", type=int, default=20)
     arguments, options = parser.parse_known_args()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job's children would ignore it.
     started, unbroken = time.perf_counter(), arguments.out / "unbroken"
     attempt(unbroken, options, None)
     whole, random, stages = time.perf_counter() - started, Random(0), Counter[str]()
