@@ -26,7 +26,7 @@ from acmn.scoring import Result
 
 REGION_INPUTS = ("auto", "scenes", "boxes", "labels")
 SAMPLES = 100
-LISTENER_WEIGHT = 20.0
+RERANK_WEIGHT = 20.0
 DESCRIBED_AT_ONCE = 16
 MOST_DESCRIBED = 500
 
@@ -138,7 +138,7 @@ class Speaker(Listener):
         clarity = self.model.hear(batch, batch.image_of_example[owners], tokens).gather(
             1, batch.answers[owners, None]
         )
-        merit = fluency.sum(1) + LISTENER_WEIGHT * clarity[:, 0]
+        merit = fluency.sum(1) + RERANK_WEIGHT * clarity[:, 0]
         return tokens[merit.where(owners == examples[:, None], -torch.inf).argmax(1)]
 
     def _with_box(self, picture: Picture, box: Sequence[float]) -> Regions:
