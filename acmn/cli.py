@@ -1,7 +1,9 @@
 """The command line's arguments, and how it ends on an error."""
 
 import argparse
+import atexit
 import contextlib
+import gc
 import io
 import os
 import signal
@@ -14,7 +16,10 @@ import acmn
 from acmn import commands
 from acmn import config as settings
 from acmn.errors import AcmnError
+from acmn.launch import rank_and_size
 from parsers import ParserError
+
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Parser(argparse.ArgumentParser):
@@ -174,6 +179,9 @@ def _build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Searching torch's modules for garbage, while importing and at exit, would take a third of an `ask`.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Trees are drawn with characters that other locales lack.
     try:
@@ -182,7 +190,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             name = unknown[0].split("=")[0]
             hint = settings.suggest(name, {f"--{option}": None for option in settings.OPTIONS})
             raise AcmnError(f"unknown option {name}{hint if arguments.action is commands.train else ''}")
-        if os.environ.get("RANK", "0") == "0" or int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        if rank_and_size()[0] == 0:
             arguments.action(arguments)
         elif arguments.action is commands.train:  # A launcher's other processes help to train, in silence.
             with contextlib.redirect_stdout(io.StringIO()):

@@ -10,7 +10,9 @@ from typing import Any
 
 import platformdirs
 
-from acmn.errors import reading
+from acmn.errors import AcmnError, reading
+
+LOCK = ".lock"
 
 
 def cache_dir() -> Path:
@@ -44,6 +46,22 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def claim(folder: Path, kind: str, is_one: bool) -> Iterator[None]:
+    """Be the only writer to `folder`, which must be new or empty unless it `is_one` of its kind already."""
+    from filelock import FileLock, Timeout
+
+    if not is_one and (folder.is_file() or any(folder.glob("[!.]*"))):
+        raise AcmnError(f"{folder} exists and is not a {kind} folder; choose another --out")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / LOCK).acquire(timeout=0)
+    except Timeout:
+        raise AcmnError(f"another process is training in {folder}") from None
+    with lock:
+        yield
 
 
 def write_text(path: Path, text: str) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from acmn.data.classes import read_support
 from acmn.data.table import read_table
 from acmn.errors import AcmnError
+from acmn.files import LOCK
 from acmn.run import RunFolder
 from acmn.tasks import open_run
 from acmn.tasks.few_shot import FewShot, save_support
@@ -36,7 +37,7 @@ def teach(run: Path, lessons: Path, out: Path, overrides: Mapping[str, Any]) -> 
         predictor.teach(split)
         if out.exists():
             raise AcmnError(f"{out} exists; choose another --out")
-        shutil.copytree(run, out, ignore=shutil.ignore_patterns("wandb", "support", ".lock"))
+        shutil.copytree(run, out, ignore=shutil.ignore_patterns("wandb", "support", LOCK))
         save_support(split, RunFolder(out))
     elif predictor.config.head.task in ("answer", "sentiment") and not lessons.is_dir():
         predictor.prepare(split)  # Names a bad row as the table's own.

@@ -25,5 +25,5 @@ def load_tensors(path: Path) -> dict[str, Tensor]:
 def hash_tensors(tensors: Iterable[Tensor]) -> str:
     hashed = hashlib.sha256()
     for tensor in tensors:
-        hashed.update(tensor.float().cpu().numpy().tobytes())
+        hashed.update(tensor.float().cpu().contiguous().numpy().data)
     return hashed.hexdigest()[:16]

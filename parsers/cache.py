@@ -75,6 +75,7 @@ class ParseCache:
             self._connection = sqlite3.connect(
                 self._path or "", timeout=_LOCK_TIMEOUT_SECONDS, check_same_thread=False
             )
+            self._connection.execute("PRAGMA synchronous = OFF")  # what a power cut damages is parsed again
             self._connection.execute(
                 "CREATE TABLE IF NOT EXISTS parses_v1 (text BLOB PRIMARY KEY, parse BLOB, checksum INTEGER)"
             )

@@ -14,6 +14,7 @@ from acmn.errors import reading
 from acmn.tensors import hash_tensors
 
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # mean and deviation
+MAIN_FILES = {"AutoConfig": "config.json", "AutoTokenizer": "tokenizer.json"}
 
 
 class Pretrained(NamedTuple):
@@ -40,7 +41,15 @@ def open_part(kind: str, name: str, **settings: Any) -> Any:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     with reading(f"the model {name}", SafetensorError, ImportError, RuntimeError):
+        settings["local_files_only"] = is_downloaded(name, MAIN_FILES.get(kind, "model.safetensors"))
         return getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **settings)
+
+
+def is_downloaded(name: str, file: str) -> bool:
+    """Then the hub is not asked: that takes seconds, and newer weights would not fit stored runs."""
+    from huggingface_hub import try_to_load_from_cache
+
+    return Path(name).is_dir() or isinstance(try_to_load_from_cache(name, file), str)
 
 
 def planes_of(pixels: np.ndarray, statistics: Any, device: torch.device) -> Tensor:

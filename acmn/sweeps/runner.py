@@ -10,12 +10,11 @@ from statistics import fmean
 from typing import Any
 
 import torch
-from filelock import FileLock, Timeout
 
 from acmn.config import Config
 from acmn.data.formats import format_name
 from acmn.errors import AcmnError
-from acmn.files import digest, read_json, write_json
+from acmn.files import claim, digest, read_json, write_json
 from acmn.run import RunFolder
 from acmn.sweeps import search, trial
 from acmn.sweeps.search import Values
@@ -52,14 +51,7 @@ class Runner:
 
     def run(self, jobs: int | None) -> list[str]:
         """Returns a line for each trial that failed."""
-        if self.out.is_file() or (any(self.out.glob("[!.]*")) and not (self.out / RECORD).exists()):
-            raise AcmnError(f"{self.out} exists and is not a sweep's folder; choose another --out")
-        self.out.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.out / ".lock").acquire(timeout=0)
-        except Timeout:
-            raise AcmnError(f"another sweep is running in {self.out}") from None
-        with lock:
+        with claim(self.out, "sweep", (self.out / RECORD).exists()):
             self.trials = read_json(self.out / RECORD) if (self.out / RECORD).exists() else {}
             write_json(self.out / RECORD, self.trials)
             (self.out / "logs").mkdir(exist_ok=True)

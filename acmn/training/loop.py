@@ -67,10 +67,15 @@ class Stepper:
 @dataclass
 class Progress:
     step: int = 0
+    steps: int | None = None  # in all
     seconds: float = 0.0
     best_accuracy: float = -1.0
     losses: list[float] = field(default_factory=list)  # since the last row
     rows: list[dict[str, float]] = field(default_factory=list)
+
+    def stretch(self, steps: int) -> None:
+        """Another number of processes takes another number of steps, and keeps the share that is done."""
+        self.step, self.steps = self.step * steps // (self.steps or steps), steps
 
 
 class Trainer:
@@ -84,11 +89,11 @@ class Trainer:
 
     def follow(self, train: Dataset) -> None:
         """What every process but the leader does."""
-        for _ in self._steps(train, *self._length(train)):
+        for _ in self._steps(train, *self._schedule(train)):
             pass
 
     def fit(self, train: Dataset, selection: Dataset, tracker: Tracker) -> None:
-        config, progress, (epoch_steps, steps) = self.config, self.progress, self._length(train)
+        config, progress, (epoch_steps, steps) = self.config, self.progress, self._schedule(train)
         periods = epoch_steps, steps, config.validate_every or steps
         started = time.perf_counter() - progress.seconds
         shown = selection.split.only_examples(
@@ -127,11 +132,13 @@ class Trainer:
         random = np.random.default_rng([self.config.seed, epoch])
         return self.predictor.model.plan(train, self.config.batch_size, random)
 
-    def _length(self, train: Dataset) -> tuple[int, int]:
+    def _schedule(self, train: Dataset) -> tuple[int, int]:
         """Steps in an epoch, and in all."""
         assert self.config.epochs, "settled before training"
         epoch_steps = math.ceil(len(self._plan(train, 0)) / self.team.size)
-        return epoch_steps, min(self.config.epochs * epoch_steps, self.config.max_steps or sys.maxsize)
+        steps = min(self.config.epochs * epoch_steps, self.config.max_steps or sys.maxsize)
+        self.progress.stretch(steps)
+        return epoch_steps, steps
 
     def _steps(self, train: Dataset, epoch_steps: int, steps: int) -> Iterator[tuple[Tensor, float]]:
         progress, team, plan = self.progress, self.team, list[np.ndarray]()

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from acmn.hardware import choose_device
+from acmn.launch import rank_and_size
 
 # The others wait while the first extracts features or validates.
 PATIENCE = timedelta(days=1)
@@ -18,12 +19,13 @@ class Team:
     """The leader alone writes, logs and evaluates, so no example is counted twice."""
 
     def __init__(self, device_name: str) -> None:
-        self.device, self.rank, self.size = choose_device(device_name), 0, 1
-        if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        if os.environ.get("ACCELERATE_USE_CPU", "").lower() == "true":
+            device_name = "cpu"
+        self.device, (self.rank, self.size) = choose_device(device_name), rank_and_size()
+        if self.size > 1:
             from accelerate import PartialState
 
             self._state = PartialState(cpu=self.device.type == "cpu", timeout=PATIENCE)
-            self.rank, self.size = self._state.process_index, self._state.num_processes
             self.device = self.device if self.device.type == "cpu" else self._state.device
         self.leads = self.rank == 0
 

@@ -1,17 +1,14 @@
 """One run from start to finish: prepare the data, train or resume, and score the best checkpoint."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from acmn.config import Config, read_stored
 from acmn.data import folds
 from acmn.data.parts import Parts
 from acmn.errors import AcmnError
 from acmn.evaluation import assess, over_folds
-from acmn.files import read_json, write_json
+from acmn.files import claim, read_json, write_json
 from acmn.run import RunFolder
 from acmn.scoring import Result
 from acmn.tensors import load_tensors
@@ -21,7 +18,6 @@ from acmn.training.start import announce, refuse_changes, start
 from acmn.training.team import Team
 from acmn.training.tracking import Tracker
 
-LOCK = ".lock"
 USUAL_FOLDS = "10"
 
 
@@ -37,7 +33,7 @@ def train(config: Config, out: Path) -> Result:
             config = config.changed({"data.folds": None if is_divided else USUAL_FOLDS})
     elif config.data.folds == "auto":
         config = config.changed({"data.folds": USUAL_FOLDS if read_stored(out).data.folds else None})
-    with _claim(run) if team.leads else nullcontext():
+    with claim(out, "run", run.manifest.exists() or run.is_cross_validation) if team.leads else nullcontext():
         (_cross_validate if config.data.folds and config.data.fold is None else _train_one)(config, run, team)
         team.wait()
     return read_json(run.result)
@@ -99,17 +95,3 @@ def _cross_validate(config: Config, run: RunFolder, team: Team) -> None:
             tracker.publish()
             tracker.summarise(summary)
         write_json(run.result, summary)
-
-
-@contextmanager
-def _claim(run: RunFolder) -> Iterator[None]:
-    occupied = run.path.is_file() or any(run.path.glob("[!.]*"))
-    if occupied and not (run.manifest.exists() or run.is_cross_validation):
-        raise AcmnError(f"{run.path} exists and is not a run folder; choose another --out")
-    run.path.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(run.path / LOCK).acquire(timeout=0)
-    except Timeout:
-        raise AcmnError(f"another process is training in {run.path}") from None
-    with lock:
-        yield

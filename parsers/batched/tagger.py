@@ -12,12 +12,14 @@ from parsers.batched.layers import as_models_read, run_highway_lstm, uses_only_o
 from parsers.batched.workers import Workers
 
 Tags = list[tuple[str, ...]]
+MOST_REMEMBERED_WORDS = 20_000
 
 
 class Tagger:
     def __init__(self, processor: POSProcessor) -> None:
         self._model = processor.trainer.model.eval()
         self._vocab = processor.vocab
+        self._embedded: dict[str, Tensor] = {}
         self._names = {
             column: np.array(self._vocab[column].unmap(range(len(self._vocab[column]))), dtype=object)
             for column in ("upos", "xpos")
@@ -35,7 +37,14 @@ class Tagger:
 
     def embed(self, words: Sequence[str], workers: Workers) -> Tensor:
         """[word, width]: each word's embedding beside the reading of its letters."""
-        return torch.stack(workers.map_by_length(self._embed, as_models_read(words), batch_size=4096))
+        known = self._embedded = self._embedded if len(self._embedded) < MOST_REMEMBERED_WORDS else {}
+        if new := [word for word in words if word not in known]:
+            known.update(
+                zip(
+                    new, workers.map_by_length(self._embed, as_models_read(new), batch_size=4096), strict=True
+                )
+            )
+        return torch.stack([known[word] for word in words])
 
     def _embed(self, words: Sequence[str]) -> Tensor:
         model, count = self._model, len(words)

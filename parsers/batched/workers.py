@@ -15,7 +15,7 @@ class Workers:
     """As many single-threaded workers as torch has threads, which by default is one per core.
 
     Torch releases the GIL, so threads scale like processes without a second copy of the models or a
-    `__main__` guard. They also keep the caller's grad mode and autocast away from the networks.
+    `__main__` guard.
     """
 
     def __enter__(self) -> "Workers":
@@ -40,11 +40,13 @@ class Workers:
             batches += [indices[offset::count] for offset in range(count)]
         batches.sort(key=lambda batch: -len(batch) * len(items[batch[0]]))  # so the workers end together
 
-        @torch.inference_mode()
         def run(batch: list[int]) -> list[tuple[int, Result]]:
-            return list(zip(batch, function([items[index] for index in batch]), strict=True))
+            with torch.inference_mode(), torch.autocast("cpu", enabled=False):
+                return list(zip(batch, function([items[index] for index in batch]), strict=True))
 
-        results = dict(pair for pairs in self._pool.map(run, batches) for pair in pairs)
+        # A new thread would set up its kernels afresh, which takes longer than one text does.
+        done = map(run, batches) if len(items) == 1 else self._pool.map(run, batches)
+        results = dict(pair for pairs in done for pair in pairs)
         return [results[index] for index in range(len(items))]
 
 

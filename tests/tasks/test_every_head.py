@@ -1,7 +1,9 @@
 """What holds for every head."""
 
 import json
+import os
 import shutil
+import socket
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -10,6 +12,7 @@ import pytest
 import torch
 
 import acmn
+from acmn.launch import rank_and_size
 from acmn.run import RunFolder
 from tests.samples import write_csv
 from tests.support import TINY, options, result_of, train
@@ -58,11 +61,12 @@ def test_it_asks_predicts_and_explains_after_a_move_with_no_cache(
     )
 
 
+TORCHRUN = "torch.distributed.run", "--nproc-per-node=2", "--standalone", "--local-addr=127.0.0.1"
+ACCELERATE = "accelerate.commands.launch", "--num_processes=2", "--main_process_ip=127.0.0.1"
+
+
 def launch(*arguments):
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--standalone"]
-    done = subprocess.run(
-        [*torchrun, "--local-addr=127.0.0.1", *map(str, arguments)], capture_output=True, text=True
-    )
+    done = subprocess.run([sys.executable, "-m", *map(str, arguments)], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
     return done.stdout
 
@@ -87,7 +91,7 @@ def test_two_processes_train_every_head_and_give_the_score_of_one(settings_of, c
     ]
     script = tmp_path / "script.py"  # One launch for all, since each takes seconds to start.
     script.write_text(f"import sys\nfrom acmn.cli import main\nsys.exit(any(map(main, {commands!r})))")
-    assert launch(script).count("Try it") == len(jobs)
+    assert launch(*TORCHRUN, script).count("Try it") == len(jobs)
     for name in jobs:
         alone = json.loads(command("eval", tmp_path / name, "--json", "--no-faithfulness"))
         together = result_of(tmp_path / name)
@@ -96,21 +100,37 @@ def test_two_processes_train_every_head_and_give_the_score_of_one(settings_of, c
     assert RunFolder(tmp_path / "remedy").logged("step") == [3, 4]  # Five batches make three steps.
 
 
-def test_two_processes_take_the_step_that_one_takes_on_both_batches(clevr, tmp_path):
+@pytest.fixture(params=["torch", "mpi"])
+def accelerate(request, tmp_path, monkeypatch):
+    """Accelerate's two ways to start processes. The first needs no GPU, despite its flag."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        launcher = *ACCELERATE, f"--main_process_port={free.getsockname()[1]}"
+    if request.param == "torch":
+        return *launcher, "--multi_gpu"
+    if not shutil.which("orterun") or os.cpu_count() < 2:
+        pytest.skip("needs Open MPI and two cores")
+    for name in ("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"):
+        monkeypatch.setenv(name, "1")
+    (tmp_path / "hosts").write_text("127.0.0.1 slots=2")
+    return *launcher, "--cpu", "--mpirun_hostfile", tmp_path / "hosts"
+
+
+def test_two_processes_take_the_step_that_one_takes_on_both_batches(accelerate, clevr, tmp_path):
     settings = {"data.path": clevr, "train.max_steps": 2, "train.binding": 0, "train.optimizer": "adamw"}
-    settings |= {"wandb.mode": "disabled", "data.fraction": 0.1}
-    launch(
-        "-m",
-        "acmn",
-        "train",
-        "clevr-scenes",
-        "--out",
-        tmp_path / "two",
-        "--train.batch_size=20",
-        *options(settings),
-    )
+    settings |= {"wandb.mode": "disabled", "data.fraction": 0.1, "train.device": "cpu"}
+    halves = options(settings | {"train.batch_size": 20})
+    launch(*accelerate, "-m", "acmn", "train", "clevr-scenes", "--out", tmp_path / "two", *halves)
     train(tmp_path / "one", "clevr-scenes", settings | {"train.batch_size": 40})
     two, one = (
         torch.cat([w.flatten() for w in acmn.load(tmp_path / n).model.parameters()]) for n in ("two", "one")
     )
     assert ((two - one).abs() < 1e-4).float().mean() > 0.99
+
+
+def test_the_tasks_of_a_plain_srun_each_work_alone(monkeypatch):
+    monkeypatch.delenv("MASTER_ADDR", raising=False)
+    monkeypatch.setenv("PMI_RANK", "2")
+    monkeypatch.setenv("PMI_SIZE", "4")
+    assert rank_and_size() == (0, 1)
+    monkeypatch.setenv("MASTER_ADDR", "127.0.0.1")
+    assert rank_and_size() == (2, 4)

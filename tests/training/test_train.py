@@ -68,6 +68,19 @@ def test_an_interrupted_run_ends_like_an_unbroken_one(pixel_run, tmp_path, monke
     assert result_of(tmp_path)["metrics"] == result_of(pixel_run)["metrics"]
 
 
+@pytest.mark.parametrize("scale", [0.5, 4])
+def test_another_number_of_processes_trains_the_share_that_is_left(scale, tmp_path, monkeypatch):
+    interrupted(monkeypatch, 8, tmp_path, "sort-of-clevr", TINY)
+    state = torch.load(tmp_path / "last.pt")
+    assert (state["progress"]["step"], state["progress"]["steps"]) == (6, 12)
+    state["progress"] |= {"step": int(6 * scale), "steps": int(12 * scale)}
+    torch.save(state, tmp_path / "last.pt")
+    calls, step = count(), Stepper.__call__
+    monkeypatch.setattr(Stepper, "__call__", lambda *arguments: (next(calls), step(*arguments))[1])
+    train(tmp_path, "sort-of-clevr", TINY)
+    assert next(calls) == 6
+
+
 def test_a_killed_process_carries_on_with_the_same_command(tmp_path):
     settings = TINY | {"train.epochs": 8, "wandb.mode": "disabled"}
     command = [sys.executable, "-m", "acmn", "train", "--out", tmp_path / "killed", *options(settings)]

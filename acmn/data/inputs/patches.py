@@ -35,7 +35,8 @@ class PatchInput(PixelInput):
         self.projection = getattr(whole, "visual_projection", torch.nn.Identity()).to(device)
         self.statistics = pretrained.IMAGENET
         with suppress(OSError, KeyError):  # A model saved without its processor.
-            processor = ImageProcessingMixin.get_image_processor_dict(name)[0]
+            is_local = pretrained.is_downloaded(name, "preprocessor_config.json")
+            processor = ImageProcessingMixin.get_image_processor_dict(name, local_files_only=is_local)[0]
             self.statistics = processor["image_mean"], processor["image_std"]
         self.side, self.device = config.patches, device
         self.autocast = torch.autocast(device.type, torch.bfloat16, enabled=config.precision == "bfloat16")

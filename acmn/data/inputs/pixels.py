@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import torch
 from PIL import Image
 
 from acmn.data.example import Split
@@ -34,7 +35,8 @@ class PixelInput(ImageInput):
                 load_picture(split, index, open_image).resize(self.size, Image.Resampling.BICUBIC)
             )
 
-        if isinstance(split.pictures[0], np.ndarray) or len(indices) == 1:
+        threads = min(torch.get_num_threads(), len(indices))
+        if isinstance(split.pictures[0], np.ndarray) or threads == 1:
             return np.stack([load(index) for index in indices])
-        with ThreadPoolExecutor() as pool:
+        with ThreadPoolExecutor(threads) as pool:
             return np.stack(list(pool.map(load, indices)))
