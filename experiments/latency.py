@@ -2,7 +2,8 @@
 
 python -m experiments.latency RUN [RUN ...]
 
-The examples come from each run's reported split, so its data must be where it was. No cache is used.
+The examples come from each run's reported split, so its data must be where it was. Every command and every
+`ask` starts from an empty cache, so each text is parsed.
 """
 
 import json
@@ -21,7 +22,7 @@ from acmn.predictor import Predictor
 from acmn.run import RunFolder
 from experiments.measuring import ACMN, arguments_of, cost_of
 
-COLD_REPEATS, WARM_REPEATS = 3, 50
+COLD_REPEATS, WARM_REPEATS = 5, 50
 
 
 def timed(action: Callable[[], object]) -> float:
@@ -30,37 +31,52 @@ def timed(action: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def cold(*command: object) -> float:
-    return min(cost_of(*command).seconds for _ in range(COLD_REPEATS))
+def empty_cache(folder: Path) -> Path:
+    os.environ["ACMN_CACHE"] = tempfile.mkdtemp(dir=folder)
+    return Path(os.environ["ACMN_CACHE"])
+
+
+def cold(folder: Path, *command: object) -> float:
+    empty_cache(folder)
+    return cost_of(*command).seconds
 
 
 def write_table(predictor: Predictor, split: Split, folder: Path) -> list[dict[str, str]]:
     files = []
     for number, picture in enumerate(split.pictures):
-        (folder / str(number)).mkdir()
-        files.append(predictor.preparation.image_input.save_sample(picture, folder / str(number)))
+        if not isinstance(picture, Path):
+            (folder / str(number)).mkdir()
+            picture = predictor.preparation.image_input.save_sample(picture, folder / str(number))
+        files.append(picture)
     rows = [{"image": str(files[e.picture]), "text": e.text} for e in split.examples]
     (folder / "table.jsonl").write_text("\n".join(map(json.dumps, rows)))
     return rows
 
 
 def measure(run: Path, most: int, folder: Path) -> list[str]:
-    os.environ["ACMN_CACHE"] = str(folder / "cache")
     predictor = acmn.load(run)
-    preparation = predictor.preparation
-    preparation.parser.cache_dir = None
-    split = read_split(predictor.config)
+    preparation, split = predictor.preparation, read_split(predictor.config)
     split = split.only_examples(range(min(most, len(split.examples))))
     rows = write_table(predictor, split, folder)
-    asking = cold(*ACMN, "ask", run, rows[0]["image"], rows[0]["text"])
-    warm = median(timed(lambda row=row: predictor.ask(**row)) for row in rows[:WARM_REPEATS])  # type: ignore[misc]
+    commands = (sys.executable, "-c", "import torch, stanza"), (*ACMN, "ask", run, *rows[0].values())
+    turns = [[cold(folder, *command) for command in commands] for _ in range(COLD_REPEATS)]
+    importing, asking = map(median, zip(*turns, strict=True))
 
-    trees = []
-    bare = timed(lambda: trees.extend(preparation.trees(split)))
-    bare += timed(lambda: predictor.predict(preparation.dataset_of(split, trees, predictor.answers)))
-    os.environ["ACMN_CACHE"] = str(folder / "empty")
-    whole = cost_of(*ACMN, "predict", run, folder / "table.jsonl", "--out", folder / "out.jsonl").seconds
-    return [f"{asking:.1f}", f"{1000 * warm:.0f}", f"{len(rows):,}", f"{whole:.1f}", f"{bare:.1f}"]
+    def ask(row: dict[str, str]) -> float:
+        preparation.parser.cache_dir = empty_cache(folder)
+        return timed(lambda: predictor.ask(row["image"], row["text"]))
+
+    def parse_and_infer() -> None:
+        dataset = preparation.dataset_of(split, preparation.trees(split), predictor.answers)
+        for _ in predictor.batches(dataset):
+            pass
+
+    warm = median(map(ask, rows[:WARM_REPEATS]))
+    preparation.parser.cache_dir = None
+    bare = timed(parse_and_infer)
+    whole = cold(folder, *ACMN, "predict", run, folder / "table.jsonl", "--out", folder / "out.jsonl")
+    seconds = (f"{figure:.1f}" for figure in (bare, whole, whole / bare))
+    return [f"{importing:.1f}", f"{asking:.1f}", f"{1000 * warm:.0f}", f"{len(rows):,}", *seconds]
 
 
 def main() -> None:
@@ -68,8 +84,8 @@ def main() -> None:
     parser.add_argument("runs", nargs="+", type=Path)
     parser.add_argument("--rows", type=int, default=20_000, help="at most this many for predict")
     arguments = parser.parse_args()
-    print(f"Importing torch and Stanza takes {cold(sys.executable, '-c', 'import torch, stanza'):.1f} s.\n")
-    print("| Run | Cold `ask`, s | Warm `ask`, ms | Rows | `predict`, s | Bare, s |\n" + "|---" * 6 + "|")
+    print("| Run | Imports, s | Cold `ask`, s | Warm `ask`, ms | Rows | Bare, s | `predict`, s | Ratio |")
+    print("|---" * 8 + "|")
     for run in arguments.runs:
         with tempfile.TemporaryDirectory() as folder:
             figures = measure(RunFolder(run).members()[0].path, arguments.rows, Path(folder))

@@ -9,12 +9,16 @@ from collections.abc import Iterable, Mapping
 from statistics import fmean, stdev
 from typing import NamedTuple
 
+import psutil
+
 ACMN = (sys.executable, "-m", "acmn")
+SECONDS_BETWEEN_LOOKS = 0.02
 
 
 class Cost(NamedTuple):
     seconds: float
     peak_mb: float
+    unmapped_mb: float  # the peak without mapped files, which the system drops when it is short of memory
 
 
 def arguments_of(description: str | None) -> argparse.ArgumentParser:
@@ -36,10 +40,15 @@ def cost_of(*command: object) -> Cost:
     """A child's peak memory starts from its parent's, so call this from a small process."""
     started = time.perf_counter()
     process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, process.returncode, usage = os.wait4(process.pid, 0)
+    watched, unmapped = psutil.Process(process.pid), 0
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        memory = watched.memory_info()
+        unmapped = max(unmapped, memory.rss - memory.shared)
+        time.sleep(SECONDS_BETWEEN_LOOKS)
+    _, process.returncode, usage = ended
     if process.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 2**10, unmapped / 2**20)
 
 
 def percent(fractions: Iterable[float]) -> str:

@@ -2,8 +2,9 @@
 
 python -m experiments.scale {clevr,vqa2} FOLDER --out DIR
 
-The folder's training questions are repeated to the size of the release. Each copy has images of its own,
-as links, until there are as many as the release has. Each size starts from an empty cache.
+The folder's training questions are repeated to the size of the release. Each copy has its number in its
+texts, so that none is parsed for free, and the image files grow with the questions, as in the release.
+Each size starts from an empty cache. A CLEVR folder without images is read as scenes.
 """
 
 import json
@@ -20,7 +21,7 @@ from experiments.measuring import ACMN, arguments_of, cost_of
 
 Record = dict[str, Any]
 COPY_STEP = 10**7  # above any image's number
-VQA_COPIES = 35  # of 2,400 images, which makes train2014's 83,000
+VQA_QUESTIONS_PER_IMAGE = 5.36
 
 
 def repeat(source: Path, key: str, size: int, change: Callable[[Record, int], Record], out: Path) -> None:
@@ -34,9 +35,25 @@ def repeat(source: Path, key: str, size: int, change: Callable[[Record, int], Re
         file.write("]}")
 
 
+def reworded(record: Record, copy: int) -> Record:
+    return record | ({"question": f"{record['question']} ({copy})"} if copy and "question" in record else {})
+
+
+def link(source: Path, target: Path) -> None:
+    """A hard link, since the feature cache would see through a symbolic one."""
+    if not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.hardlink_to(source)
+
+
 def write_clevr(root: Path, questions: int, out: Path) -> str:
+    has_images = (root / "images").is_dir()
+
     def renamed(record: Record, copy: int) -> Record:
-        return record | {"image_filename": f"{copy}-{record['image_filename']}"}
+        name = f"{copy}-{record['image_filename']}"
+        if has_images:
+            link(root / "images" / "train" / record["image_filename"], out / "images" / "train" / name)
+        return reworded(record, copy) | {"image_filename": name}
 
     asked = sum(1 for _ in records(root / "questions" / "CLEVR_train_questions.json", "questions"))
     scenes = sum(1 for _ in records(root / "scenes" / "CLEVR_train_scenes.json", "scenes"))
@@ -49,19 +66,20 @@ def write_clevr(root: Path, questions: int, out: Path) -> str:
             out / kind / f"CLEVR_train_{kind}.json",
         )
         (out / kind / f"CLEVR_val_{kind}.json").symlink_to(root / kind / f"CLEVR_val_{kind}.json")
-    return "clevr-scenes"
+    if has_images:
+        (out / "images" / "val").symlink_to(root / "images" / "val")
+    return "clevr" if has_images else "clevr-scenes"
 
 
 def write_vqa(root: Path, questions: int, out: Path) -> str:
-    (out / "train2014").mkdir(parents=True)
     images = find(root, "train2014") or root
+    copies = math.ceil(questions / VQA_QUESTIONS_PER_IMAGE / len(list(images.glob("*.jpg"))))
 
     def renumbered(record: Record, copy: int) -> Record:
-        image = record["image_id"] + COPY_STEP * (copy % VQA_COPIES)
-        link = out / "train2014" / f"COCO_train2014_{image:012d}.jpg"
-        if not link.exists():
-            link.symlink_to(images / f"COCO_train2014_{record['image_id']:012d}.jpg")
-        return record | {"image_id": image, "question_id": f"{copy}-{record['question_id']}"}
+        image = record["image_id"] + COPY_STEP * (copy % copies)
+        old, new = (f"COCO_train2014_{id:012d}.jpg" for id in (record["image_id"], image))
+        link(images / old, out / "train2014" / new)
+        return reworded(record, copy) | {"image_id": image, "question_id": f"{copy}-{record['question_id']}"}
 
     for key, name in (
         ("questions", "v2_OpenEnded_mscoco_train2014_questions.json"),
@@ -78,11 +96,11 @@ def main() -> None:
     parser = arguments_of(__doc__)
     parser.add_argument("release", choices=list(RELEASES))
     parser.add_argument("path", type=Path)
-    parser.add_argument("--out", type=Path, required=True, help="a new folder")
+    parser.add_argument("--out", type=Path, required=True, help="a new folder on the same disk")
     parser.add_argument("--shares", nargs="+", type=float, default=[0.1, 1])
     arguments, options = parser.parse_known_args()
     write, full = RELEASES[arguments.release]
-    print("| Questions | Seconds in all | Of which training | Peak MB |\n|---|---|---|---|")
+    print("| Questions | Seconds in all | Of which training | Peak MB | Unmapped |\n" + "|---" * 5 + "|")
     for share in arguments.shares:
         size = round(share * full)
         folder = arguments.out / str(size)
@@ -91,7 +109,8 @@ def main() -> None:
         where = "--data.path", folder / "data", "--out", folder / "run"
         cost = cost_of(*ACMN, "train", preset, *where, "--train.epochs=1", *options)
         training = read_json(folder / "run" / "result.json")["train_seconds"]
-        print(f"| {size:,} | {cost.seconds:.0f} | {training:.0f} | {cost.peak_mb:,.0f} |", flush=True)
+        figures = size, cost.seconds, training, cost.peak_mb, cost.unmapped_mb
+        print("|", " | ".join(f"{figure:,.0f}" for figure in figures), "|", flush=True)
 
 
 if __name__ == "__main__":
