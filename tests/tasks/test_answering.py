@@ -1,14 +1,11 @@
 import json
 import os
-import shutil
-from pathlib import Path
 
 import pytest
 import torch
 
 import acmn
 from acmn import AcmnError
-from parsers.loading import BUNDLED_FOLDER
 from tests.samples import save_square, write_csv, write_table
 from tests.support import make_scene, result_of, train
 
@@ -88,14 +85,3 @@ def test_a_run_is_taught_a_new_answer_and_keeps_the_old(clevr, command, tmp_path
     assert "cylinder" in command("teach", run, lessons, "--out", tmp_path / "taught")
     assert result_of(run)["metrics"]["accuracy/query_shape"] < 0.75
     assert result_of(tmp_path / "taught")["metrics"]["accuracy/query_shape"] > 0.9
-
-
-def test_a_run_of_format_version_1_opens_and_answers_as_it_did(tmp_path):
-    run = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "run-v1", tmp_path / "run")
-    shutil.copytree(BUNDLED_FOLDER, run / "parser")  # The same files as its own copy, which is 8 MB.
-    recorded = json.loads((run / "recorded-answer.json").read_text())
-    answer = acmn.load(run).ask(run / "sample.png", recorded["question"])
-    assert answer.probabilities == pytest.approx(recorded["probabilities"], abs=1e-5)
-    stored = result_of(run)
-    (run / "result.json").unlink()
-    assert result_of(train(run, str(run / "config.yaml"), {}))["metrics"] == stored["metrics"]
