@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 import acmn
 from acmn import commands
 from acmn import config as settings
-from acmn.errors import AcmnError
+from acmn.errors import AcmnError, within_memory
 from acmn.launch import rank_and_size
 from parsers import ParserError
 
@@ -71,7 +71,7 @@ def _build_parser() -> argparse.ArgumentParser:
     def options(sub: _Parser, *names: str, listed: bool = True) -> None:
         for name in names:
             description = settings.OPTIONS[name].description if listed else argparse.SUPPRESS
-            flags = [f"--{name}", *["--init"] * (name == "train.init")]
+            flags = settings.flags_of(name)
             sub.add_argument(*flags, default=argparse.SUPPRESS, metavar="VALUE", help=description)
 
     def question(sub: _Parser, nargs: Any = None) -> None:
@@ -190,11 +190,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             name = unknown[0].split("=")[0]
             hint = settings.suggest(name, {f"--{option}": None for option in settings.OPTIONS})
             raise AcmnError(f"unknown option {name}{hint if arguments.action is commands.train else ''}")
-        if rank_and_size()[0] == 0:
-            arguments.action(arguments)
-        elif arguments.action is commands.train:  # A launcher's other processes help to train, in silence.
-            with contextlib.redirect_stdout(io.StringIO()):
+        with within_memory():
+            if rank_and_size()[0] == 0:
                 arguments.action(arguments)
+            elif arguments.action is commands.train:  # A launcher's other processes help, in silence.
+                with contextlib.redirect_stdout(io.StringIO()):
+                    arguments.action(arguments)
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (AcmnError, ParserError, OSError) as error:

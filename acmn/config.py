@@ -61,6 +61,10 @@ OPTIONS: dict[str, FieldInfo] = {
 }
 
 
+def flags_of(option: str) -> list[str]:
+    return [f"--{option}", *["--init"] * (option == "train.init")]
+
+
 def resolve(source: str = DEFAULT_PRESET, overrides: Mapping[str, Any] | None = None) -> Config:
     """Read a preset or a YAML file, then apply overrides such as `{"train.lr": "3e-4"}`."""
     config = from_flat({**_read_settings(source), **(overrides or {})})

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -28,3 +29,14 @@ def needs(extra: str) -> Iterator[None]:
         yield
     except ImportError as missing:
         raise AcmnError(f"this needs {missing.name}; install acmn[{extra}]") from None
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    """Torch has an error of its own for a full GPU, but for the CPU only its words."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as fault:
+        if isinstance(fault, RuntimeError) and not re.search("out of memory|allocate memory", str(fault)):
+            raise
+        raise AcmnError("out of memory; try a smaller train.batch_size, model or image size") from None

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from acmn.data.example import Split
-from acmn.data.records import checking, records
+from acmn.data.records import as_name, checking, records
 from acmn.errors import AcmnError
 
 Result = dict[str, Any]
@@ -33,10 +33,10 @@ def answers_in(path: Path, splits: Sequence[Split]) -> tuple[Split, list[str]]:
     answers = {}
     for row, record in enumerate(records(path, "")):
         with checking(path, "prediction", row):
-            id = str(record["question_id"])
+            id = as_name(record["question_id"])
             if id not in known or id in answers:
                 raise ValueError(f"question {id} {'comes twice' if id in answers else 'has no annotation'}")
-            answers[id] = str(record["answer"])
+            answers[id] = as_name(record["answer"])
     if not answers:
         raise AcmnError(f"{path} must hold a list of predictions, each with a question_id and an answer")
     return Split(path.stem, str(path), [known[id] for id in answers], []), list(answers.values())

@@ -29,9 +29,7 @@ def teach(run: Path, lessons: Path, out: Path, overrides: Mapping[str, Any]) -> 
     """Returns the answers that are new."""
     predictor = open_run(run)
     split = read_support(lessons) if lessons.is_dir() else read_table(lessons, predictor.config)
-    for index, example in enumerate(split.examples):
-        if example.answer is None:
-            raise AcmnError(f"{split.locate(index)}: it has no answer to learn from")
+    split.require_answers()
     new = [a for a in dict.fromkeys(str(e.answer) for e in split.examples) if a not in predictor.answers]
     if isinstance(predictor, FewShot):
         predictor.teach(split)

@@ -7,7 +7,7 @@ import sys
 import zlib
 
 from tests.samples import write_csv
-from tests.support import make_scene
+from tests.support import TINY, make_scene, options
 
 HEADROOM = 1 << 30
 CAPPED = """
@@ -52,6 +52,7 @@ def test_words_pixels_objects_and_nesting(pixel_run, scene_run, tmp_path):
         (["predict", pixel_run, "long.csv", "--out", "out.csv"], "long.csv, row 3"),
         (["predict", pixel_run, "deep.jsonl", "--out", "out.csv"], "deep.jsonl, row 1"),
         (["train", "deep.yaml"], "deep.yaml"),
+        (["train", *options(TINY), "--model.lstm=100000"], "out of memory"),
         (["sweep", "aliases.yaml", "--out", "sweep"], "aliases"),
         (["train", "clevr-scenes", "--data.path", "."], "CLEVR_train_questions.json"),
     ]
@@ -60,5 +61,6 @@ def test_words_pixels_objects_and_nesting(pixel_run, scene_run, tmp_path):
         [sys.executable, "-c", CAPPED, commands, str(HEADROOM)], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr[-2000:]
-    for line, (_, cause) in zip(done.stderr.splitlines(), cases, strict=True):
+    lines = [line for line in done.stderr.splitlines() if not line.startswith("Training on")]
+    for line, (_, cause) in zip(lines, cases, strict=True):
         assert line.startswith("acmn: error: ") and cause in line

@@ -8,6 +8,7 @@ import numpy as np
 
 from acmn.data.pictures import Picture
 from acmn.data.vqa_score import vqa_score
+from acmn.errors import AcmnError
 from acmn.files import digest
 
 
@@ -51,6 +52,11 @@ class Split:
 
     def locate_picture(self, picture: int) -> str:
         return self.locate(next(i for i, example in enumerate(self.examples) if example.picture == picture))
+
+    def require_answers(self) -> None:
+        for index, example in enumerate(self.examples):
+            if example.answer is None:
+                raise AcmnError(f"{self.locate(index)}: it has no answer to learn from")
 
     def only_examples(self, chosen: Iterable[int], name: str | None = None) -> "Split":
         narrowed = replace(self, examples=[self.examples[index] for index in chosen])

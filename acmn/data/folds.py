@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ import numpy as np
 
 from acmn.data.cleaning import STEPS
 from acmn.data.example import Split
-from acmn.data.inputs import load_picture
+from acmn.data.inputs import fingerprint, load_picture
 from acmn.data.pictures import Picture
+from acmn.data.records import as_name
 from acmn.errors import AcmnError, reading
 from acmn.files import read_json
 
@@ -44,7 +46,7 @@ def _read(path: Path) -> list[Any]:
 def _given(split: Split, path: Path, fold: int) -> dict[str, list[int]]:
     index_of = {example.id: index for index, example in enumerate(split.examples)}
     with reading(f"{path}, fold {fold}", TypeError):
-        ids = {part: [str(id) for id in _read(path)[fold][part]] for part in PART_NAMES}
+        ids = {part: [as_name(id) for id in _read(path)[fold][part]] for part in PART_NAMES}
         if not all(ids.values()):
             raise ValueError("one of its parts is empty")
         for id, uses in Counter(id for part in ids.values() for id in part).items():
@@ -82,10 +84,13 @@ def _duplicates(split: Split) -> list[list[int]]:
 
 
 def _content(picture: Picture) -> bytes | None:
-    if not isinstance(picture, Path):
-        return None
-    with reading(picture):
-        return hashlib.sha256(picture.read_bytes()).digest()
+    return _hash_once(picture, fingerprint(picture)) if isinstance(picture, Path) else None
+
+
+@cache
+def _hash_once(path: Path, _: object) -> bytes:
+    with reading(path):
+        return hashlib.sha256(path.read_bytes()).digest()
 
 
 def _stratify(split: Split, groups: list[list[int]], bins: int, seed: int) -> list[list[list[int]]]:

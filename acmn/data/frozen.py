@@ -32,7 +32,7 @@ class TextModel:
             raise AcmnError(f"{name} is a {whole.config.model_type}, which does not read text")
         self.is_paired = self.model is not whole
         self.projection = getattr(whole, "text_projection", torch.nn.Identity()).to(device)
-        self.tokenizer = pretrained.open_part("AutoTokenizer", name, add_prefix_space=not self.is_paired)
+        self.tokenizer = pretrained.load_tokenizer(name, not self.is_paired)
         positions = getattr(self.model.config, "max_position_embeddings", MOST_TOKENS)
         self.longest = min(self.tokenizer.model_max_length, positions if self.is_paired else positions - 2)
         self.device = device

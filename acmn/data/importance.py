@@ -9,6 +9,7 @@ import numpy as np
 from acmn.config import Config
 from acmn.data.example import Split
 from acmn.data.parts import Parts
+from acmn.data.records import as_name
 from acmn.data.texts import read_lines
 from acmn.errors import AcmnError, reading
 
@@ -38,8 +39,8 @@ def _from_file(maps: np.ndarray, path: Path, split: Split) -> None:
                     raise ValueError(
                         f"it needs up to {maps.shape[1]} numbers, one for each cell, none below 0"
                     )
-                if str(record["id"]) in index_of and values.any():
-                    maps[index_of[str(record["id"])], : len(values)] = values / values.max()
+                if as_name(record["id"]) in index_of and values.any():
+                    maps[index_of[as_name(record["id"])], : len(values)] = values / values.max()
 
 
 def _from_programs(maps: np.ndarray, config: Config, split: Split, shape: tuple[int, ...]) -> None:

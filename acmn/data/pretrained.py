@@ -1,8 +1,9 @@
 """Frozen Hugging Face models. None runs code from its folder, and each is known by its weights' hash."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -10,9 +11,10 @@ from einops import rearrange
 from safetensors import SafetensorError
 from torch import Tensor
 
-from acmn.errors import reading
+from acmn.errors import AcmnError, reading
 from acmn.tensors import hash_tensors
 
+Opened = TypeVar("Opened")
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # mean and deviation
 MAIN_FILES = {"AutoConfig": "config.json", "AutoTokenizer": "tokenizer.json"}
 
@@ -22,17 +24,25 @@ class Pretrained(NamedTuple):
     weights: str
 
 
+def _once(open: Callable[..., Opened]) -> Callable[..., Opened]:
+    """Folds and streams share a model, so it is opened once for as long as its files stay the same."""
+    remembered = lru_cache(maxsize=8)(lambda _, *arguments: open(*arguments))
+    return lambda name, *rest: remembered(
+        tuple(file.stat().st_mtime_ns for file in sorted(Path(name).glob("*.*"))), name, *rest
+    )
+
+
+@_once
 def load(name: str) -> Pretrained:
-    """Folds and streams share a model, so it is loaded once for as long as its files stay the same."""
-    return _load(name, tuple(file.stat().st_mtime_ns for file in sorted(Path(name).glob("*.*"))))
-
-
-@lru_cache(maxsize=8)
-def _load(name: str, _: tuple[int, ...]) -> Pretrained:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)  # A layer that the file lacks, such as a pooler, must not change the hash.
         model = open_part("AutoModel", name, dtype=torch.float32)
     return Pretrained(model.eval().requires_grad_(False), hash_tensors(model.state_dict().values()))
+
+
+@_once
+def load_tokenizer(name: str, add_prefix_space: bool) -> Any:
+    return open_part("AutoTokenizer", name, add_prefix_space=add_prefix_space)
 
 
 def open_part(kind: str, name: str, **settings: Any) -> Any:
@@ -40,6 +50,8 @@ def open_part(kind: str, name: str, **settings: Any) -> Any:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    if Path(name).is_absolute() and not Path(name).exists():
+        raise AcmnError(f"the model's folder {name} does not exist")
     with reading(f"the model {name}", SafetensorError, ImportError, RuntimeError):
         settings["local_files_only"] = is_downloaded(name, MAIN_FILES.get(kind, "model.safetensors"))
         return getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **settings)

@@ -44,3 +44,10 @@ def checking(path: Path, unit: str, row: int) -> Iterator[None]:
         raise AcmnError(f"{path}, {unit} {row}: it has no {missing}") from None
     except (TypeError, ValueError, AttributeError, IndexError, OverflowError) as fault:
         raise AcmnError(f"{path}, {unit} {row}: it is malformed ({fault})") from None
+
+
+def as_name(value: object) -> str:
+    """An id, a type or an answer. Tools that write JSON turn 7 into 7.0, and a gap into null."""
+    if value is None:
+        raise ValueError("a value is null")
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from acmn.config import Config
 from acmn.data.example import Example, Split
 from acmn.data.pictures import Regions, from_pixels
-from acmn.data.records import checking, records
+from acmn.data.records import as_name, checking, records
 from acmn.errors import AcmnError, reading
 
 # Of a folder's several divisions, these keep each image in one split.
@@ -35,17 +35,19 @@ def read(config: Config, name: str) -> Split:
     refs = [(row, ref) for row, ref in enumerate(_refs(path)) if name in (ref["split"], ref["split"][:4])]
     if not refs:
         raise AcmnError(f"{path} has no split {name}")
-    pictures, places = _regions(config, path.with_name("instances.json"), {str(r["ann_id"]) for _, r in refs})
+    pictures, places = _regions(config, path.with_name("instances.json"), {r["ann_id"] for _, r in refs})
     examples = []
     for row, ref in refs:
-        if str(ref["ann_id"]) not in places:
+        if ref["ann_id"] not in places:
             raise AcmnError(f"{path}, ref {row}: instances.json has no annotation {ref['ann_id']}")
-        picture, box = places[str(ref["ann_id"])]
+        picture, box = places[ref["ann_id"]]
         types = (ref["split"],) if ref["split"] != name else ()
         with checking(path, "ref", row):
             for sentence in ref["sentences"]:
                 if text := sentence["sent"].strip():
-                    examples.append(Example(str(sentence["sent_id"]), picture, text, str(box), types, row))
+                    examples.append(
+                        Example(as_name(sentence["sent_id"]), picture, text, str(box), types, row)
+                    )
     return Split(name, str(path), examples, pictures, unit="ref")
 
 
@@ -75,7 +77,7 @@ def _refs(path: Path) -> list[dict[str, Any]]:
         refs = list(_DataOnly(file, encoding="utf-8", errors="replace").load())
     for row, ref in enumerate(refs):
         with checking(path, "ref", row):
-            ref["split"], ref["ann_id"] = str(ref["split"]), str(ref["ann_id"])
+            ref["split"], ref["ann_id"] = as_name(ref["split"]), as_name(ref["ann_id"])
     return refs
 
 
@@ -86,18 +88,18 @@ def _regions(
     boxes = defaultdict(list)
     for row, record in enumerate(records(path, "annotations")):
         with checking(path, "annotation", row):
-            boxes[str(record["image_id"])].append(
-                (str(record["id"]), record["bbox"], str(record["category_id"]))
+            boxes[as_name(record["image_id"])].append(
+                (as_name(record["id"]), record["bbox"], as_name(record["category_id"]))
             )
     categories = {}
     for row, record in enumerate(records(path, "categories")):
         with checking(path, "category", row):
-            categories[str(record["id"])] = str(record["name"])
+            categories[as_name(record["id"])] = as_name(record["name"])
     pictures, places = list[Regions](), dict[str, tuple[int, int]]()
     folder = Path(config.data.images).expanduser() if config.data.images else None
     for row, record in enumerate(records(path, "images")):
         with checking(path, "image", row):
-            own = boxes[str(record["id"])]
+            own = boxes[as_name(record["id"])]
             if not any(id in wanted for id, _, _ in own):
                 continue
             if not pictures and not folder:

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from acmn.data.texts import read_text
 from acmn.errors import AcmnError, reading
@@ -51,8 +52,16 @@ def _sheet(path: Path) -> list[list[str]]:
 
     with reading(path, zipfile.BadZipFile, KeyError), path.open("rb") as file:
         sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-        tables = [[[_as_text(cell) for cell in row] for row in sheet.values] for sheet in sheets]
+        tables = [_filled_part(sheet) for sheet in sheets]
     return next((table for table in tables if _find_header(iter(table)) is not None), tables[0])
+
+
+def _filled_part(sheet: Any) -> list[list[str]]:
+    """A sheet's stated size can leave rows out, or take in billions of cells for one that is coloured."""
+    sheet.reset_dimensions()
+    rows = [{at: cell for at, cell in enumerate(row) if cell is not None} for row in sheet.values]
+    columns = sorted({at for row in rows for at in row})
+    return [[_as_text(row.get(at)) for at in columns] if row else [] for row in rows]
 
 
 def _json_lines(path: Path, text: str) -> Iterator[Row]:

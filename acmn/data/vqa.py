@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from acmn.config import Config
 from acmn.data.example import Example, Split
-from acmn.data.records import checking, records
+from acmn.data.records import as_name, checking, records
 from acmn.data.vqa_score import tidy
 from acmn.errors import AcmnError
 from acmn.files import find
@@ -49,7 +49,10 @@ class Release(NamedTuple):
         examples = []
         for row, record in enumerate(records(path, "" if self.is_bare else "questions")):
             with checking(path, "question", row):
-                id, part = str(record["question_id"]), record.get("coco_split", subset).replace("-dev", "")
+                id, part = (
+                    as_name(record["question_id"]),
+                    record.get("coco_split", subset).replace("-dev", ""),
+                )
                 picture = pictures.setdefault((part, int(record["image_id"])), len(pictures))
                 text = record["question"].strip()
             if answers_path and id not in labels:
@@ -65,9 +68,9 @@ class Release(NamedTuple):
         labels, shared = {}, cache(lambda value: value)
         for row, record in enumerate(records(path, "" if self.is_bare else "annotations")):
             with checking(path, "annotation", row):
-                labels[str(record["question_id"])] = (
+                labels[as_name(record["question_id"])] = (
                     sys.intern(tidy(record["multiple_choice_answer"])),
-                    shared((str(record["answer_type"]), str(record["question_type"]))),
+                    shared((as_name(record["answer_type"]), as_name(record["question_type"]))),
                     tuple(sys.intern(tidy(given["answer"])) for given in record["answers"]),
                 )
         return labels

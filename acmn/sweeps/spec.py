@@ -5,23 +5,18 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from acmn.config import DEFAULT_PRESET, OPTIONS, Config, read_yaml, resolve, suggest
+from acmn.config import DEFAULT_PRESET, OPTIONS, Config, flags_of, read_yaml, resolve, suggest
 from acmn.errors import AcmnError
 
 Value = bool | int | float | str | None
 MACROS = ("${env}", "${interpreter}", "${program}", "${args}")
-_BOUNDED = (
-    "int_uniform",
-    "uniform",
-    "q_uniform",
-    "log_uniform",
-    "log_uniform_values",
-    "q_log_uniform_values",
-)
+Bounded = Literal[
+    "int_uniform", "uniform", "q_uniform", "log_uniform", "log_uniform_values", "q_log_uniform_values"
+]
 
 
 class _Strict(BaseModel):
@@ -35,19 +30,7 @@ class Parameter(_Strict):
     min: int | float | None = None
     max: int | float | None = None
     q: int | float = Field(default=1, gt=0)
-    distribution: (
-        Literal[
-            "constant",
-            "categorical",
-            "int_uniform",
-            "uniform",
-            "q_uniform",
-            "log_uniform",
-            "log_uniform_values",
-            "q_log_uniform_values",
-        ]
-        | None
-    ) = None
+    distribution: Literal["constant", "categorical", Bounded] | None = None
 
     @model_validator(mode="after")
     def _complete(self) -> "Parameter":
@@ -58,7 +41,8 @@ class Parameter(_Strict):
                 raise ValueError("it needs value, values, or a min and a larger max")
             whole = isinstance(self.min, int) and isinstance(self.max, int)
             self.distribution = self.distribution or ("int_uniform" if whole else "uniform")
-            if self.distribution not in _BOUNDED or (self.distribution.endswith("values") and self.min <= 0):
+            has_no_logarithm = self.distribution.endswith("values") and self.min <= 0
+            if self.distribution not in get_args(Bounded) or has_no_logarithm:
                 raise ValueError(f"{self.distribution} cannot run from {self.min} to {self.max}")
         elif self.probabilities and len(self.probabilities) != len(self.values):
             raise ValueError("it needs one probability for each value")
@@ -94,9 +78,7 @@ class Sweep(_Strict):
         parser = argparse.ArgumentParser(allow_abbrev=False, add_help=False, exit_on_error=False)
         parser.add_argument("preset", nargs="?", default=DEFAULT_PRESET)
         for option in OPTIONS:
-            parser.add_argument(
-                f"--{option}", *["--init"] * (option == "train.init"), default=argparse.SUPPRESS
-            )
+            parser.add_argument(*flags_of(option), default=argparse.SUPPRESS)
         try:
             given, unknown = parser.parse_known_args(
                 [w for w in words[words.index("train") + 1 :] if w not in MACROS]

@@ -10,7 +10,7 @@ import torch
 import torch._dynamo  # The first optimizer would import it, in every trial.
 
 from acmn.config import Config
-from acmn.errors import AcmnError
+from acmn.errors import AcmnError, within_memory
 from acmn.training.train import train
 from parsers import ParserError
 
@@ -24,7 +24,8 @@ def run_trial(config: Config, folder: Path, log: Path, threads: int, environment
         os.dup2(file.fileno(), sys.stdout.fileno())
         os.dup2(file.fileno(), sys.stderr.fileno())
     try:
-        train(config, folder)
+        with within_memory():
+            train(config, folder)
     except (AcmnError, ParserError, OSError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

@@ -70,7 +70,7 @@ def build_optimizers(model: nn.Module, config: TrainConfig) -> list[torch.optim.
         )
         (matrices if is_matrix else others).append(weight)
     adamw = torch.optim.AdamW(others, config.lr, betas=(0.9, 0.98), weight_decay=0, fused=True)
-    if config.optimizer == "muon":
+    if config.optimizer == "muon" and matrices:
         dtype = getattr(torch, choose_precision(config.precision, others[0].device))
         return [adamw, Muon(matrices, config.lr, config.weight_decay, dtype)]
     adamw.add_param_group({"params": matrices, "weight_decay": config.weight_decay})

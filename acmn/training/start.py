@@ -92,10 +92,8 @@ def announce(config: Config, split: Split) -> None:
 
 def _inspect(config: Config, parts: Parts) -> None:
     """Finds a missing answer or image before minutes go into parsing and features."""
-    for labelled in (parts.train, parts.selection):
-        for index, example in enumerate(labelled.examples):
-            if example.answer is None:
-                raise AcmnError(f"{labelled.locate(index)}: it has no answer to learn from")
+    parts.train.require_answers()
+    parts.selection.require_answers()
     if config.image.input in GRID_INPUTS:
         for split in (parts.train, parts.selection, parts.report):
             fingerprints(split)

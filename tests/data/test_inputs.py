@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -116,3 +118,32 @@ def test_a_backbone_that_is_not_a_resnet_is_refused(resnet, tmp_path):
 def test_a_bad_scene_is_named(scene, cause):
     with pytest.raises(AcmnError, match=cause):
         scene_regions(scene)
+
+
+DOWNLOADED = """
+import socket, torch
+from acmn.data.frozen import TextModel
+
+def refuse(*_):
+    raise SystemExit("it asked the hub")
+
+socket.getaddrinfo = socket.socket.connect = refuse
+print(TextModel("lab/tiny", torch.device("cpu")).encode([["awful"]], None).shape)
+"""
+
+
+def test_a_downloaded_model_is_loaded_without_asking_the_hub(models, tmp_path):
+    stored, commit = tmp_path / "models--lab--tiny", "0" * 40
+    shutil.copytree(models["roberta"], stored / "snapshots" / commit)
+    (stored / "refs").mkdir()
+    (stored / "refs" / "main").write_text(commit)
+    environment = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "0"}
+    environment["HF_HUB_DISABLE_TELEMETRY"] = "1"  # The hub's client has calls of its own.
+    done = subprocess.run([sys.executable, "-c", DOWNLOADED], env=environment, capture_output=True, text=True)
+    assert done.stdout.strip() == "(1, 2, 16)", done.stderr[-2000:]
+
+
+def test_a_missing_model_folder_is_named(tmp_path):
+    config = resolve("clevr", {"image.backbone": str(tmp_path / "gone"), "image.precision": "float32"})
+    with pytest.raises(AcmnError, match="gone does not exist"):
+        build_input(config.image, torch.device("cpu"))

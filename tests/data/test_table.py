@@ -51,6 +51,17 @@ def test_json_lines_and_xlsx_read_the_same(tmp_path):
     assert contents(tmp_path / "t.jsonl") == contents(tmp_path / "t.xlsx") == ROWS
 
 
+@pytest.mark.parametrize("stated", ["A1:XFD1048576", "A1:B2"])
+def test_a_sheet_is_read_by_its_cells_and_not_by_its_stated_size(stated, tmp_path, monkeypatch):
+    book = openpyxl.Workbook()
+    for row in (("image", "question", "answer"), (*ROWS[0], "a note with no header"), ROWS[1]):
+        book.active.append(row)
+    book.active["XFD20000"].number_format = "0.0"
+    monkeypatch.setattr(book.active, "calculate_dimension", lambda: stated)
+    book.save(tmp_path / "t.xlsx")
+    assert contents(tmp_path / "t.xlsx") == ROWS
+
+
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [

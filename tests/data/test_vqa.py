@@ -79,6 +79,14 @@ def test_targets_are_soft_and_the_submission_is_the_servers(vqa, command, tmp_pa
     assert scored["metrics"] == result_of(run)["metrics"]
 
 
+def test_a_whole_number_may_have_a_point_and_a_null_is_no_answer(vqa, command, refusal, tmp_path):
+    scoring = "score", tmp_path / "answers.json", "--data.path", vqa
+    (tmp_path / "answers.json").write_text('[{"question_id": 3000.0, "answer": "red"}]')
+    assert json.loads(command(*scoring, "--json"))["metrics"]["accuracy"] == 1
+    (tmp_path / "answers.json").write_text('[{"question_id": 3000, "answer": null}]')
+    assert "prediction 0: it is malformed (a value is null)" in refusal(*scoring)
+
+
 def test_vqa_cp_is_read_as_released_and_chooses_its_checkpoint_in_domain(tmp_path):
     root = write_vqa(
         tmp_path / "cp", {"train": [3 * n for n in range(18)] + [100], "test": [1, 4]}, bare=True

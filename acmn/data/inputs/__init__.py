@@ -1,5 +1,6 @@
 """Image inputs: each turns pictures into the array that an image encoder reads."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -76,4 +77,4 @@ def fingerprint(picture: Picture) -> object:
         return None
     with reading(picture):
         status = picture.stat()
-    return str(picture.resolve()), status.st_size, status.st_mtime_ns
+    return os.path.realpath(picture), status.st_size, status.st_mtime_ns
