@@ -5,6 +5,7 @@ import atexit
 import contextlib
 import gc
 import io
+import logging
 import os
 import signal
 import sys
@@ -182,6 +183,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Searching torch's modules for garbage, while importing and at exit, would take a third of an `ask`.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    logging.raiseExceptions = False  # On a full disk, each line of W&B's own log would print a traceback.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Trees are drawn with characters that other locales lack.
     try:

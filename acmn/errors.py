@@ -23,6 +23,16 @@ def reading(source: object, *faults: type[Exception]) -> Iterator[None]:
 
 
 @contextmanager
+def writing(path: object) -> Iterator[None]:
+    """The system does not say which file a full disk stopped."""
+    try:
+        yield
+    except OSError as fault:
+        fault.filename = fault.filename or str(path)
+        raise
+
+
+@contextmanager
 def needs(extra: str) -> Iterator[None]:
     """Around the imports of an optional part."""
     try:

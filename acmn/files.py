@@ -10,7 +10,7 @@ from typing import Any
 
 import platformdirs
 
-from acmn.errors import AcmnError, reading
+from acmn.errors import AcmnError, reading, writing
 
 LOCK = ".lock"
 
@@ -40,9 +40,10 @@ def replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
     try:
-        yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
+        with writing(path):
+            yield draft
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

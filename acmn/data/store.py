@@ -15,7 +15,7 @@ import numpy as np
 from filelock import FileLock
 from tqdm import tqdm
 
-from acmn.errors import AcmnError
+from acmn.errors import AcmnError, writing
 from acmn.files import digest
 
 CHUNK = 32
@@ -71,7 +71,7 @@ def remember(keys: Sequence[object], compute: Compute, identity: str, cache: Pat
         return compute_all(len(keys), compute)
     cache.mkdir(parents=True, exist_ok=True)
     names, path = [digest(key) for key in keys], cache / f"{digest(identity)}.rows"
-    with FileLock(path.with_suffix(".lock")), path.open("a+b") as data:
+    with writing(path), FileLock(path.with_suffix(".lock")), path.open("a+b") as data:
         store = _Store(data, path.with_suffix(".index"), set(names))
         missing = list({name: i for i, name in enumerate(names) if name not in store.places}.values())
         with tqdm(desc=label, total=len(missing), disable=None if missing else True) as bar:

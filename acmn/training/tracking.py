@@ -12,7 +12,7 @@ from typing import Any
 
 from acmn.answer import Answer
 from acmn.config import Config
-from acmn.errors import reading
+from acmn.errors import reading, writing
 from acmn.explain import to_svg
 from acmn.files import digest, write_text
 from acmn.run import RunFolder
@@ -36,7 +36,7 @@ class Tracker:
 
     def log(self, row: dict[str, float]) -> None:
         self.rows.append(row)
-        with self._run.metrics.open("a") as file:
+        with writing(self._run.metrics), self._run.metrics.open("a") as file:
             file.write(json.dumps(row) + "\n")
 
     def publish(self, explain: Callable[[], list[Answer]] | None = None) -> None:

@@ -115,10 +115,10 @@ def test_a_full_disk_gets_one_line_and_loses_nothing(small_clevr, resnet, refusa
             return refusal("train", "clevr", "--out", tmp_path / "run", *options(settings))
 
     for size in (1_000, 20_000, 60_000, 1_000_000):  # the projection, the features, the parser's copy
-        assert "File too large" in refused(size)
+        assert "File too large: '/" in refused(size)
     interrupted(monkeypatch, 1, *arguments)
-    for size in (100_000, 1_500_000):  # the best weights, the checkpoint
-        assert "File too large" in refused(size)
+    for size, name in ((100_000, "best.safetensors"), (1_500_000, "last.pt")):
+        assert f"File too large: '{tmp_path / 'run' / name}'" in refused(size)
     monkeypatch.setenv("ACMN_CACHE", str(tmp_path / "other"))
     assert rows_of(train(*arguments)) == rows_of(train(tmp_path / "whole", *arguments[1:]))
 
