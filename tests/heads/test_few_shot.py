@@ -81,3 +81,12 @@ def test_omniglot_turns_each_character_and_keeps_its_splits_apart(tmp_path):
     assert list(map(len, classes)) == [18, 2, 2] and len(set.union(*classes)) == 22
     upright, turned = parts.report.pictures[:2]
     assert np.array_equal(np.rot90(upright), turned) and not np.array_equal(upright, turned)
+
+
+def test_maml_does_not_overshoot_with_more_shots_than_it_was_trained_on():
+    torch.manual_seed(0)
+    method = METHODS["maml"](32, 9).eval()
+    method.log_scale.data.fill_(3.1)  # as training leaves it
+    alike = 2 * torch.randn(32) + torch.randn(30, 20, 1, 32) + 0.9 * torch.randn(30, 20, 10, 32)
+    support, queries, truth = divide(F.normalize(alike, dim=-1), shots=5)
+    assert (method.classify(support, queries).argmax(-1) == truth).float().mean() > 0.9

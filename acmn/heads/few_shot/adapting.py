@@ -46,11 +46,11 @@ class MAML(Method):
         return self.log_scale.exp() * F.normalize((inputs @ weights[0]).tanh(), dim=-1) @ weights[1]
 
     def classify(self, support: Tensor, queries: Tensor) -> Tensor:
-        episodes, ways = support.shape[:2]
+        episodes, ways, shots, _ = support.shape
         start = self.hidden.expand(episodes, -1, -1), self.output[:, None].expand(episodes, -1, ways)
-        return self.network(
-            adapt(self.network, start, support, self.steps, self.rate, self.training), queries
-        )
+        # One shot is fitted by the first step. Several still pull against each other, and would overshoot.
+        rate = self.rate / shots
+        return self.network(adapt(self.network, start, support, self.steps, rate, self.training), queries)
 
 
 class FineTuning(Method):
