@@ -39,7 +39,7 @@ def intervene(
 
 
 def find_node(tree: Tree, name: NodeName) -> int:
-    labels = [tree.label(node) for node in range(len(tree.anchors))]
+    labels = tree.labels()
     if isinstance(name, str):
         phrase = f" {' '.join(name.lower().split())} "
         matches = [node for node, label in enumerate(labels) if phrase in f" {label.lower()} "]

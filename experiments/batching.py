@@ -3,7 +3,6 @@
 python -m experiments.batching CLEVR_FOLDER
 """
 
-import argparse
 import time
 from collections.abc import Callable
 from functools import partial
@@ -22,6 +21,7 @@ from acmn.data.preparation import Preparation
 from acmn.data.vocabulary import Vocabulary
 from acmn.files import cache_dir
 from acmn.training.optimizers import build_optimizers
+from experiments.measuring import arguments_of
 from parsers import load_parser
 from tests.recursive import recursive_scores
 
@@ -60,7 +60,7 @@ def compare(path: str, variant: str) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
-    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments = arguments_of(__doc__)
     arguments.add_argument("path")
     for variant in ("default", "paper"):
         batched, recursive = compare(arguments.parse_args().path, variant)

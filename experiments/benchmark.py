@@ -9,7 +9,6 @@ then writes DIR/results.md and DIR/curves.png from every run there.
 import argparse
 import json
 import sys
-import time
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
@@ -17,7 +16,7 @@ from typing import Any
 import yaml
 
 from acmn.files import read_json, write_json, write_text
-from experiments.measuring import ACMN, arguments_of, as_options, cost_of
+from experiments.measuring import ACMN, arguments_of, as_options, cost_of, timed
 
 MODELS: dict[str, dict[str, Any]] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
 TARGET = 0.95
@@ -39,16 +38,10 @@ def time_inference(run: Path) -> None:
     predictor = acmn.load(run, "auto")
     split = read_split(predictor.config)
     dataset = predictor.prepare(split)
-    started = time.perf_counter()
-    predictor.predict(dataset)
-    rate = len(dataset) / (time.perf_counter() - started)
-
+    rate = len(dataset) / timed(predictor.predict, dataset)
     predictor.preparation.parser.cache_dir = None  # A user's question is new, so it has to be parsed.
-    latencies = []
-    for example in split.examples[:LATENCY_QUESTIONS]:
-        started = time.perf_counter()
-        predictor.ask(split.pictures[example.picture], example.text)
-        latencies.append(time.perf_counter() - started)
+    asked = split.examples[:LATENCY_QUESTIONS]
+    latencies = [timed(predictor.ask, split.pictures[example.picture], example.text) for example in asked]
     parameters = sum(weight.numel() for weight in predictor.model.parameters())
     speed = {
         "inference": rate,

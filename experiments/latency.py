@@ -1,34 +1,30 @@
-"""Time `ask`, cold and warm, and `predict` beside bare parsing and inference.
+"""Time the commands that use a run, and `predict` beside bare parsing and inference.
 
 python -m experiments.latency RUN [RUN ...]
 
-The examples come from each run's reported split, so its data must be where it was. Every command and every
-`ask` starts from an empty cache, so each text is parsed.
+The examples come from each run's reported split, so its data must be where it was. `ask`, `explain` and
+`predict` start from an empty cache, so each text is parsed. `eval` and the gallery find the one that
+training left.
 """
 
 import json
 import os
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 from statistics import median
+
+from tabulate import tabulate
 
 import acmn
 from acmn.data.example import Split
 from acmn.data.parts import read_split
+from acmn.files import cache_dir
 from acmn.predictor import Predictor
 from acmn.run import RunFolder
-from experiments.measuring import ACMN, arguments_of, cost_of
+from experiments.measuring import ACMN, arguments_of, cost_of, timed
 
 COLD_REPEATS, WARM_REPEATS = 5, 50
-
-
-def timed(action: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    action()
-    return time.perf_counter() - started
 
 
 def empty_cache(folder: Path) -> Path:
@@ -53,18 +49,21 @@ def write_table(predictor: Predictor, split: Split, folder: Path) -> list[dict[s
     return rows
 
 
-def measure(run: Path, most: int, folder: Path) -> list[str]:
+def measure(run: Path, most: int, folder: Path) -> dict[str, str]:
+    scoring = cost_of(*ACMN, "eval", run).seconds
+    gallery = cost_of(*ACMN, "explain", run, "--out", folder / "gallery.html").seconds
     predictor = acmn.load(run)
     preparation, split = predictor.preparation, read_split(predictor.config)
     split = split.only_examples(range(min(most, len(split.examples))))
     rows = write_table(predictor, split, folder)
+    drawing = cold(folder, *ACMN, "explain", run, *rows[0].values(), "--out", folder / "tree.png")
     commands = (sys.executable, "-c", "import torch, stanza"), (*ACMN, "ask", run, *rows[0].values())
     turns = [[cold(folder, *command) for command in commands] for _ in range(COLD_REPEATS)]
     importing, asking = map(median, zip(*turns, strict=True))
 
     def ask(row: dict[str, str]) -> float:
         preparation.parser.cache_dir = empty_cache(folder)
-        return timed(lambda: predictor.ask(row["image"], row["text"]))
+        return timed(predictor.ask, row["image"], row["text"])
 
     def parse_and_infer() -> None:
         dataset = preparation.dataset_of(split, preparation.trees(split), predictor.answers)
@@ -75,8 +74,20 @@ def measure(run: Path, most: int, folder: Path) -> list[str]:
     preparation.parser.cache_dir = None
     bare = timed(parse_and_infer)
     whole = cold(folder, *ACMN, "predict", run, folder / "table.jsonl", "--out", folder / "out.jsonl")
-    seconds = (f"{figure:.1f}" for figure in (bare, whole, whole / bare))
-    return [f"{importing:.1f}", f"{asking:.1f}", f"{1000 * warm:.0f}", f"{len(rows):,}", *seconds]
+    seconds = {
+        "Imports": importing,
+        "`ask`": asking,
+        "`explain`": drawing,
+        "Gallery": gallery,
+        "`eval`": scoring,
+    }
+    return {name: f"{figure:.1f}" for name, figure in seconds.items()} | {
+        "Warm `ask`, ms": f"{1000 * warm:.0f}",
+        "Rows": f"{len(rows):,}",
+        "Bare": f"{bare:.1f}",
+        "`predict`": f"{whole:.1f}",
+        "Ratio": f"{whole / bare:.1f}",
+    }
 
 
 def main() -> None:
@@ -84,12 +95,13 @@ def main() -> None:
     parser.add_argument("runs", nargs="+", type=Path)
     parser.add_argument("--rows", type=int, default=20_000, help="at most this many for predict")
     arguments = parser.parse_args()
-    print("| Run | Imports, s | Cold `ask`, s | Warm `ask`, ms | Rows | Bare, s | `predict`, s | Ratio |")
-    print("|---" * 8 + "|")
+    table, filled = [], str(cache_dir())
     for run in arguments.runs:
+        os.environ["ACMN_CACHE"] = filled
         with tempfile.TemporaryDirectory() as folder:
             figures = measure(RunFolder(run).members()[0].path, arguments.rows, Path(folder))
-        print(f"| {run.name} | {' | '.join(figures)} |", flush=True)
+        table.append({"Run": run.name} | figures)
+    print(tabulate(table, "keys", "github", disable_numparse=True))
 
 
 if __name__ == "__main__":

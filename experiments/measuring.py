@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean, stdev
 from typing import NamedTuple
 
@@ -34,6 +34,12 @@ def as_options(settings: Mapping[str, object]) -> list[str]:
 def settings_from(options: Iterable[str]) -> dict[str, str]:
     """The reverse: `--train.epochs=1` and the like."""
     return dict(option.removeprefix("--").split("=", 1) for option in options)
+
+
+def timed(action: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - started
 
 
 def cost_of(*command: object) -> Cost:

@@ -9,16 +9,8 @@ from parsers.relations import relation_kind
 from parsers.tree import ROOT, Tree
 
 
-def _labels(tree: Tree) -> list[str]:
-    """Every node's label in one pass over the words."""
-    phrases: list[list[str]] = [[] for _ in tree.anchors]
-    for word, owner in zip(tree.parse.words, tree.owners, strict=True):
-        phrases[owner].append(word)
-    return [" ".join(phrase) for phrase in phrases]
-
-
 def _drawing(tree: Tree) -> str:
-    labels = _labels(tree)
+    labels = tree.labels()
     children: dict[int, list[int]] = {}
     for node, parent in enumerate(tree.parents):
         children.setdefault(parent, []).append(node)
@@ -45,7 +37,7 @@ def _json(tree: Tree) -> str:
             "kind": relation_kind(relation).name.lower(),
         }
         for anchor, label, parent, relation in zip(
-            tree.anchors, _labels(tree), tree.parents, tree.relations, strict=True
+            tree.anchors, tree.labels(), tree.parents, tree.relations, strict=True
         )
     ]
     return json.dumps({"text": parse.text, "words": parse.words, "owners": tree.owners, "nodes": nodes})

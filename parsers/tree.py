@@ -39,9 +39,18 @@ class Tree:
     def root(self) -> int:
         return self.parents.index(ROOT)
 
+    def phrases(self) -> list[list[str]]:
+        """For each node, its own word and those pruned into it, in the text's order."""
+        phrases: list[list[str]] = [[] for _ in self.anchors]
+        for word, owner in zip(self.parse.words, self.owners, strict=True):
+            phrases[owner].append(word)
+        return phrases
+
+    def labels(self) -> list[str]:
+        return [" ".join(phrase) for phrase in self.phrases()]
+
     def words(self, node: int) -> tuple[str, ...]:
-        """The node's own word and those pruned into it, in the text's order."""
-        return tuple(word for word, owner in zip(self.parse.words, self.owners, strict=True) if owner == node)
+        return tuple(self.phrases()[node])
 
     def label(self, node: int) -> str:
         return " ".join(self.words(node))

@@ -47,4 +47,5 @@ def test_data_is_repeated_to_any_size_with_images_of_its_own(small_clevr, tmp_pa
         write_vqa(tmp_path / "vqa", {"train2014": range(5)})
         preset = write(source, 200, out := tmp_path / write.__name__)
         whole = Parts(resolve(preset, {"data.path": str(out)})).whole
-        assert len(whole.examples) == 200 and len(whole.pictures) > 24
+        assert len(whole.examples) == 200 and len({file.resolve(strict=True) for file in whole.pictures}) > 24
+        assert len({example.text for example in whole.examples}) >= 16
