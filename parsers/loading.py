@@ -5,9 +5,7 @@ from pathlib import Path
 from parsers.base import Parser
 from parsers.conllu import ConlluParser
 from parsers.errors import ParserError
-from parsers.stanza_parser import StanfordParser, StanzaParser
-
-BUNDLED_FOLDER = Path(__file__).parent / "weights"
+from parsers.stanza_parser import BUNDLED_FOLDER, StanfordParser, StanzaParser
 
 
 def load_parser(name: str = "bundled", cache_dir: Path | None = None) -> Parser:

@@ -2,11 +2,13 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import stanza
 import torch
+from stanza.models.common import utils
 
 from parsers.base import check_word_counts
 from parsers.batched import BatchedPipeline
@@ -39,6 +41,14 @@ def load_stanza(folder: Path, processors: Sequence[str], **options: object) -> s
             )
     except Exception as error:  # a damaged model file can fail anywhere in torch or Stanza
         raise ParserError(f"cannot load the Stanza models in {folder}: {first_line(error)}") from error
+
+
+def without_optimizers() -> AbstractContextManager[object]:
+    """Stanza builds one for each model that it loads, and the first makes torch import its whole compiler.
+
+    That is a third of a command's start-up. Only the bundled models are known to load without them.
+    """
+    return patch.multiple(utils, get_optimizer=lambda *_, **__: None, get_split_optimizer=lambda *_, **__: {})
 
 
 def parse_with_stanza(pipeline: stanza.Pipeline, texts: Sequence[str]) -> list[Parse]:

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ from parsers.tree import Parse
 if TYPE_CHECKING:
     from parsers.pipeline import Pipeline
 
+BUNDLED_FOLDER = Path(__file__).parent / "weights"
 PROCESSORS = ("tokenize", "mwt", "pos", "lemma", "depparse")
 OPTIONAL_PROCESSORS = ("mwt", "lemma")
 
@@ -40,10 +42,12 @@ class StanzaParser(Parser):
     def _pipeline(self) -> Pipeline:
         processors = list(self._models)
         try:
-            from parsers.pipeline import Pipeline
+            from parsers.pipeline import Pipeline, without_optimizers
         except ImportError as error:
             raise ParserError(f"parsing new text needs Stanza: {first_line(error)}") from error
-        return Pipeline(self.folder, processors)
+        is_bundled = self.identity == StanzaParser(BUNDLED_FOLDER).identity
+        with without_optimizers() if is_bundled else nullcontext():
+            return Pipeline(self.folder, processors)
 
     def _parse_new(self, texts: Sequence[str]) -> list[Parse]:
         return self._pipeline.parse(texts)

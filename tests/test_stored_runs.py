@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import acmn
-from parsers.loading import BUNDLED_FOLDER
+from parsers.stanza_parser import BUNDLED_FOLDER
 from tests.support import result_of, train
 
 FIXTURES = Path(__file__).with_name("fixtures")

@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import networkx as nx
 import numpy as np
 
 from acmn.data.cleaning import STEPS
@@ -73,8 +72,10 @@ def _own(split: Split, folds: int, fold: int) -> dict[str, list[int]]:
 
 def _duplicates(split: Split) -> list[list[int]]:
     """Examples that share an image's bytes, or their words apart from links, handles and punctuation."""
+    from networkx.utils import UnionFind
+
     images = [load_picture(split, index, _content) for index in range(len(split.pictures))]
-    linked, first = nx.utils.UnionFind(range(len(split.examples))), dict[object, int]()
+    linked, first = UnionFind(range(len(split.examples))), dict[object, int]()
     for index, example in enumerate(split.examples):
         words = tuple(re.findall(r"\w+", STEPS["handles"](STEPS["links"](example.text)).casefold()))
         for key in (words, images[example.picture]):

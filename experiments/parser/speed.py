@@ -15,7 +15,7 @@ from pathlib import Path
 
 import ijson
 
-from parsers.loading import BUNDLED_FOLDER
+from parsers.stanza_parser import BUNDLED_FOLDER
 
 STOCK = """
 import sys, stanza

@@ -1,8 +1,8 @@
 """A fast way to run the networks of a compact Stanza pipeline, giving Stanza's own trees.
 
 Stanza spends most of its time building documents, padding batches and scoring a label for every pair of
-words. Here texts of one length go through the loaded models' layers together, on every core. Nothing
-in Stanza is patched, and the tests compare the result with `bulk_process`.
+words. Here texts of one length go through the loaded models' layers together, on every core. The
+tests compare the result with `bulk_process`.
 """
 
 from collections.abc import Sequence

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from experiments.parser.grammar import generate
 from parsers import MAX_WORDS, TextError, load_parser, make_tree
 from parsers.conllu import read_conllu
-from parsers.loading import BUNDLED_FOLDER
 from parsers.pipeline import load_stanza, parse_with_stanza
+from parsers.stanza_parser import BUNDLED_FOLDER
 from parsers.text import normalise
 from parsers.tree import is_tree
 

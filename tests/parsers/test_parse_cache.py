@@ -104,3 +104,9 @@ def test_cached_texts_need_neither_stanza_nor_torch(tmp_path):
     )
     command = [sys.executable, "-c", script, str(tmp_path), expected[0].text]
     assert subprocess.check_output(command, text=True).strip() == ascii(expected)
+
+
+def test_a_new_text_is_parsed_without_importing_torchs_compiler():
+    script = "import sys, parsers; next(parsers.load_parser().parse(['a cube'])); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "stanza" in modules and "torch._dynamo" not in modules

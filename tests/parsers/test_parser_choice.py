@@ -13,7 +13,7 @@ import torch
 from stanza.resources.common import DEFAULT_RESOURCES_VERSION
 
 from parsers import ParserError, TextError, load_parser
-from parsers.loading import BUNDLED_FOLDER
+from parsers.stanza_parser import BUNDLED_FOLDER
 
 TEXT = "There is a cube; what color is it?"
 

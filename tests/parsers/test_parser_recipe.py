@@ -18,7 +18,7 @@ from experiments.parser.grammar import generate
 from experiments.parser.train import train
 from experiments.parser.treebank import parse_gold_words, scores
 from parsers import RELATIONS, load_parser, make_tree
-from parsers.loading import BUNDLED_FOLDER
+from parsers.stanza_parser import BUNDLED_FOLDER
 from parsers.tree import is_tree
 
 IS_IT = Sentence(
