@@ -154,6 +154,14 @@ def test_sar_learns_to_overrule_the_selector(monkeypatch):
     assert model(batch).scores.argmax(-1).tolist() == [2] * 5
 
 
+def test_sars_judge_starts_as_the_selector_and_then_goes_its_own_way():
+    model, batch = make("sar")
+    for progress, is_copied in ((0.1, True), (0.9, False)):
+        next(model.trunk.parameters()).data += 1
+        model.loss(batch, progress)
+        assert torch.equal(next(model.trunk.parameters()), next(model.judge.parameters())) == is_copied
+
+
 def test_regat_relates_regions_by_the_question_in_any_order_and_ignores_padding():
     model, batch = make("none", **{"model.regat": True})
     seen, scores = [], model(batch).scores

@@ -12,9 +12,9 @@ TOP_ANSWERS = 5
 
 
 class CSS(Remedy):
-    """A step hides either cells or words. It waits for the model to have something to find critical."""
+    """A step hides either cells or words."""
 
-    warm_up = 0.2
+    warm_up = 0.5  # A model that has only learnt the prior by then never learns to see.
     choose = staticmethod(by_gradient)
 
     def loss(self, batch: Batch, progress: float) -> Tensor:

@@ -17,10 +17,14 @@ CANDIDATES = 3
 class SAR(Remedy):
     """The one remedy that changes inference: a second trunk scores the first one's top answers."""
 
+    # The judge starts as the trained selector, which stands in for the paper's pretrained model.
+    warm_up = 0.5
+
     def __init__(self, plain: Model, setting: Setting) -> None:
         super().__init__(plain, setting)
         self.judge = copy.deepcopy(self.trunk)
         self.answer_words = nn.Embedding(setting.answers, self.trunk.text_encoder.embedding.width)
+        nn.init.normal_(self.answer_words.weight, std=0.3)  # or it would drown the question's words
         self.verdict = mlp(self.trunk.summary_width, self.config.model.classifier, 1)
 
     def entailment(self, batch: Batch, selected: Output) -> tuple[Tensor, Tensor]:
@@ -39,6 +43,9 @@ class SAR(Remedy):
 
     def loss(self, batch: Batch, progress: float) -> Tensor:
         selected = super().forward(batch)
+        if progress < self.warm_up:
+            self.judge.load_state_dict(self.trunk.state_dict())
+            return self.head.loss(selected, batch, progress)
         candidates, logits = self.entailment(batch, selected)
         ids, credits = batch.targets
         entailed = ((candidates[:, :, None] == ids[:, None]) * credits[:, None]).sum(-1)
