@@ -7,6 +7,7 @@ The examples come from each run's reported split, so its data must be where it w
 training left.
 """
 
+import gc
 import json
 import os
 import sys
@@ -17,6 +18,7 @@ from statistics import median
 from tabulate import tabulate
 
 import acmn
+from acmn.cli import OBJECTS_BETWEEN_COLLECTIONS
 from acmn.data.example import Split
 from acmn.data.parts import read_split
 from acmn.files import cache_dir
@@ -66,7 +68,8 @@ def measure(run: Path, most: int, folder: Path) -> dict[str, str]:
         return timed(predictor.ask, row["image"], row["text"])
 
     def parse_and_infer() -> None:
-        dataset = preparation.dataset_of(split, preparation.trees(split), predictor.answers)
+        trees = preparation.trees(split)
+        dataset = preparation.dataset_of(split, trees, predictor.answers, empty_cache(folder))
         for _ in predictor.batches(dataset):
             pass
 
@@ -91,6 +94,7 @@ def measure(run: Path, most: int, folder: Path) -> dict[str, str]:
 
 
 def main() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)  # so that `predict` has no advantage over this process
     parser = arguments_of(__doc__)
     parser.add_argument("runs", nargs="+", type=Path)
     parser.add_argument("--rows", type=int, default=20_000, help="at most this many for predict")

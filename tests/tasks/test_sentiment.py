@@ -65,3 +65,13 @@ def test_a_post_may_have_no_words_and_no_image(run_of, command, text):
 
 def test_other_heads_refuse_a_missing_image(pixel_run, refusal):
     assert "needs an image" in refusal("ask", pixel_run, "-", "What?")
+
+
+def test_ask_reads_an_image_once_for_its_patches_and_its_stream(mvsa, models, tmp_path):
+    streams = {"streams.clip_image": models["vit"], "streams.text": None, "streams.tone": None}
+    settings = {"data.path": mvsa, "data.folds": None, "text.encoder": None, "image.backbone": models["vit"]}
+    settings |= {"image.height": 32, "image.width": 32, "train.max_steps": 1}
+    predictor, passes = acmn.load(train(tmp_path, "sentiment", settings | streams)), []
+    with predictor.preparation.image_input.model.register_forward_hook(lambda *_: passes.append(1)):
+        first, second = (predictor.ask(mvsa / "data" / f"{id}.jpg", "A day") for id in (1, 40))
+    assert len(passes) == 2 and first.probabilities != second.probabilities

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -23,6 +24,9 @@ CPU_CHUNK = 8
 
 
 class PatchInput(PixelInput):
+    # `ask` has no cache, and wants the same image's patches and then its summary.
+    _latest: ClassVar[tuple[object, np.ndarray]] = None, np.empty(0)
+
     def __init__(self, name: str, size: tuple[int, int], config: ImageConfig, device: torch.device) -> None:
         from transformers import ImageProcessingMixin
 
@@ -53,7 +57,11 @@ class PatchInput(PixelInput):
 
     def _rows(self, split: Split, cache: Path | None) -> Rows:
         def compute(indices: Sequence[int]) -> np.ndarray:
-            return self.describe(self.pixels(split, indices))
+            pixels = self.pixels(split, indices)
+            key = self.identity, pixels.tobytes()
+            if (latest := PatchInput._latest)[0] != key:
+                latest = PatchInput._latest = key, self.describe(pixels)
+            return latest[1]
 
         return extract(split, compute, self.identity, cache)
 

@@ -1,5 +1,6 @@
 """Images as pixels, for a CNN that trains with the model."""
 
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,6 +13,9 @@ from acmn.data.example import Split
 from acmn.data.inputs import ImageInput, extract, load_picture
 from acmn.data.pictures import open_image
 from acmn.data.store import Rows
+
+# Seconds for one image. A quicker one is mostly Python, and threads would take four times as long.
+WORTH_THREADS = 1e-3
 
 
 class PixelInput(ImageInput):
@@ -35,8 +39,8 @@ class PixelInput(ImageInput):
                 load_picture(split, index, open_image).resize(self.size, Image.Resampling.BICUBIC)
             )
 
-        threads = min(torch.get_num_threads(), len(indices))
-        if isinstance(split.pictures[0], np.ndarray) or threads == 1:
-            return np.stack([load(index) for index in indices])
-        with ThreadPoolExecutor(threads) as pool:
-            return np.stack(list(pool.map(load, indices)))
+        started, first = time.perf_counter(), load(indices[0])
+        if time.perf_counter() - started < WORTH_THREADS or torch.get_num_threads() == 1:
+            return np.stack([first, *map(load, indices[1:])])
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            return np.stack([first, *pool.map(load, indices[1:])])
