@@ -1,20 +1,40 @@
 """Visual reasoning on dependency trees."""
 
-from __future__ import annotations
-
-from os import PathLike
 from typing import TYPE_CHECKING
 
 from acmn.errors import AcmnError
+from acmn.utils.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from acmn.answer import Answer
+    from acmn.api import load, train
+    from acmn.data.vocabulary import Vocabulary
+    from acmn.library import collate, parse, tree_network
+    from acmn.plugins import load_plugin
     from acmn.predictor import Predictor
 
-__all__ = ["AcmnError", "load"]
+__all__ = [
+    "AcmnError",
+    "Answer",
+    "Predictor",
+    "Vocabulary",
+    "collate",
+    "load",
+    "load_plugin",
+    "parse",
+    "train",
+    "tree_network",
+]
 
-
-def load(run: str | PathLike[str], device: str = "cpu") -> Predictor:
-    """Open a run folder, ready to `ask`."""
-    from acmn.tasks import open_run  # Imported late, so that `acmn --help` needs no torch.
-
-    return open_run(run, device)
+# Each is imported when first used, so that `acmn --help` needs no torch.
+__getattr__ = lazy_exports(
+    Answer="acmn.answer",
+    Predictor="acmn.predictor",
+    Vocabulary="acmn.data.vocabulary",
+    collate="acmn.library",
+    load="acmn.api",
+    load_plugin="acmn.plugins",
+    parse="acmn.library",
+    train="acmn.api",
+    tree_network="acmn.library",
+)

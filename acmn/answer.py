@@ -1,45 +1,27 @@
 """What `ask` returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from acmn.data.example import Example
-from acmn.data.pictures import Picture
-from parsers import Tree
+from acmn import explain
+from acmn.data.pictures import files_of
+from acmn.explain.reasoning import Reasoning
+from acmn.utils.outputs import OutputFile
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
 @dataclass(frozen=True)
-class Answer:
-    """Maps are keyed by tree node, and shaped (rows, columns) for a grid or (regions,) for a scene."""
-
-    answer: str
-    confidence: float
-    unknown_words: list[str]
-    probabilities: dict[str, float] = field(repr=False)  # likeliest first
-    example: Example = field(repr=False)
-    picture: Picture = field(repr=False)
-    layout: Tree = field(repr=False)
-    attention: dict[int, np.ndarray] = field(repr=False)
-    masks: dict[int, np.ndarray] = field(repr=False)
-    # For sentiment: what each node's subtree would be labelled by itself.
-    node_probabilities: dict[int, dict[str, float]] = field(repr=False, default_factory=dict)
-    # For a listener: the region's index, with its box or its attributes.
-    region: dict[str, object] | None = None
-
-    def verdict(self, node: int) -> tuple[str, float]:
-        return max(self.node_probabilities[node].items(), key=lambda pair: pair[1])
+class Answer(Reasoning):
+    """An answer and its confidence, with the tree and each node's attention."""
 
     @cached_property
     def tree(self) -> "nx.DiGraph":
-        """Edges run from head to dependent. Each node carries its `label`, `attention` and `mask`."""
+        """Edges run from head to dependent. Each node carries its `word`, `label`, `attention` and `mask`."""
         graph = self.layout.graph()
         for node in self.attention:
             graph.nodes[node].update(attention=self.attention[node], mask=self.masks[node])
@@ -47,31 +29,35 @@ class Answer:
             graph.nodes[node].update(sentiment=self.verdict(node)[0], probabilities=probabilities)
         return graph
 
-    def save(self, path: str | PathLike[str], masks: bool = False) -> None:
-        """Draw the tree as .svg, .png, .pdf or .html."""
-        from acmn.explain import save
-
-        save([self], Path(path), masks)
-
-    def _repr_svg_(self) -> str:
-        from acmn.explain import to_svg
-
-        return to_svg(self)
+    def save(self, path: str | PathLike[str], masks: bool = False, overwrite: bool = False) -> None:
+        """Draw the tree as .svg, .png, .pdf or .html. Replacing a file of your own needs `overwrite`."""
+        output = OutputFile(Path(path), overwrite)
+        output.spare(files_of(self.picture))
+        explain.save([self], output, masks)
 
     def to_json(self) -> dict[str, Any]:
-        nodes = [
-            {"label": self.layout.label(node), "parent": parent, "relation": self.layout.relations[node]}
-            | ({"attention": self.attention[node].astype(float).round(5).tolist()} if self.attention else {})
-            | (
-                {"sentiment": self.verdict(node)[0], "probabilities": self.node_probabilities[node]}
-                if self.node_probabilities
-                else {}
-            )
-            for node, parent in enumerate(self.layout.parents)
-        ]
-        return {
+        """What `ask --json` prints."""
+        shown = {
             "answer": self.answer,
             "confidence": self.confidence,
             "unknown_words": self.unknown_words,
-            "tree": nodes,
-        } | ({"region": self.region} if self.region else {})
+            "tree": [self._node_json(node) for node in range(len(self.layout.parents))],
+        }
+        return shown | ({"region": self.region} if self.region else {})
+
+    def _node_json(self, node: int) -> dict[str, Any]:
+        tree = self.layout
+        shown: dict[str, Any] = {
+            "label": tree.label(node),
+            "parent": tree.parents[node],
+            "relation": tree.relations[node],
+        }
+        if self.attention:
+            shown["attention"] = self.attention[node].astype(float).round(5).tolist()
+        if self.node_probabilities:
+            shown["sentiment"] = self.verdict(node)[0]
+            shown["probabilities"] = self.node_probabilities[node]
+        return shown
+
+    def _repr_svg_(self) -> str:
+        return explain.to_svg(self)

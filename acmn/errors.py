@@ -1,14 +1,24 @@
+"""The one error for bad input, and wrappers that turn other errors into it."""
+
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+MAX_CAUSE_LENGTH = 300
 
 
 class AcmnError(ValueError):
     """Bad input. The message is one line that names the cause."""
 
 
+def warn(message: str) -> None:
+    """Tell the user something that stops nothing."""
+    print(f"acmn: warning: {message}", file=sys.stderr)
+
+
 @contextmanager
-def reading(source: object, *faults: type[Exception]) -> Iterator[None]:
+def read_errors(source: object, *faults: type[Exception]) -> Iterator[None]:
     """Turn what goes wrong while reading `source` into an error that names it."""
     expected: tuple[type[Exception], ...] = (OSError, ValueError, KeyError, *faults)
     try:
@@ -19,12 +29,12 @@ def reading(source: object, *faults: type[Exception]) -> Iterator[None]:
         cause = getattr(fault, "strerror", None) or " ".join(str(fault).split())
         if isinstance(fault, KeyError):
             cause = f"it has no {cause}"
-        raise AcmnError(f"cannot read {source}: {cause[:300]}") from fault
+        raise AcmnError(f"cannot read {source}: {cause[:MAX_CAUSE_LENGTH]}") from fault
 
 
 @contextmanager
-def writing(path: object) -> Iterator[None]:
-    """The system does not say which file a full disk stopped."""
+def write_errors(path: object) -> Iterator[None]:
+    """Name the file that a full disk stopped, which the system does not."""
     try:
         yield
     except OSError as fault:
@@ -33,7 +43,7 @@ def writing(path: object) -> Iterator[None]:
 
 
 @contextmanager
-def needs(extra: str) -> Iterator[None]:
+def needs_extra(extra: str) -> Iterator[None]:
     """Around the imports of an optional part."""
     try:
         yield
@@ -42,8 +52,8 @@ def needs(extra: str) -> Iterator[None]:
 
 
 @contextmanager
-def within_memory() -> Iterator[None]:
-    """Torch has an error of its own for a full GPU, but for the CPU only its words."""
+def memory_errors() -> Iterator[None]:
+    """Name a lack of memory. Torch has an error of its own for a full GPU, but for the CPU only its words."""
     try:
         yield
     except (MemoryError, RuntimeError) as fault:

@@ -1,265 +1,251 @@
-"""Every option, with its type, default and meaning. A stored run that lacks one gets the default."""
+"""The options that every task shares. A task's own are in its folder."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic.fields import FieldInfo
 
+from acmn import registry
 from acmn.errors import AcmnError
+from acmn.usage import note_option
 
-GRID_INPUTS = ("pixels", "backbone", "patches")
 Precision = Literal["auto", "float32", "bfloat16"]
 Side = Annotated[int, Field(ge=16, le=1024)]
 
 
+class Traits(NamedTuple):
+    """What shared code needs to know of an option."""
+
+    choices: registry.Table | None = None
+    keywords: tuple[str, ...] = ()  # values that are neither one of the choices nor a path
+    is_path: bool = False  # if there is such a file or folder, it is stored as an absolute path
+    is_operational: bool = False  # it says where or how a run executes, and may change on resuming
+    always_acts: bool = False  # the trainer reads it in every run, or it is a cap that may not be reached
+    is_resolved: bool = False  # None or auto is replaced by a value when the run begins
+    #: For an option that is newer than run format 1: a tuple of the value that a run without it has.
+    if_not_stored: tuple[Any, ...] = ()
+
+
+def option(default: Any, description: str, traits: Traits | None = None, **limits: Any) -> Any:
+    """A field of a `Section`. `limits` are pydantic's, such as `ge=1`."""
+    field = Field(default=default, description=description, **limits)
+    field.metadata.append(traits or Traits())
+    return field
+
+
+def traits_of(field: FieldInfo) -> Traits:
+    """A plain field has none."""
+    return next((item for item in field.metadata if isinstance(item, Traits)), Traits())
+
+
+PATH = Traits(is_path=True)
+ALWAYS = Traits(always_acts=True)
+OPERATIONAL = Traits(always_acts=True, is_operational=True)
+RESOLVED = Traits(is_resolved=True)
+
+
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    """Options under one prefix. Reading one while a run is being built counts as using it."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
+    prefix: ClassVar[str] = ""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in type(self).__pydantic_fields__:
+            note_option(f"{type(self).prefix}.{name}")
+        return super().__getattribute__(name)
+
+    if TYPE_CHECKING:  # A task may add options to a shared section.
+
+        def __getattr__(self, name: str) -> Any: ...
 
 
-class DataConfig(Section):
-    format: Literal[
-        "auto",
+class DataOptions(Section):
+    format: str = option(
         "sort-of-clevr",
-        "clevr",
-        "table",
-        "vqa2",
-        "vqa-cp",
-        "mvsa",
-        "refcoco",
-        "clevr-expressions",
-        "omniglot",
-        "class-folders",
-    ] = Field(default="sort-of-clevr", description="the data set's layout; auto goes by what the path holds")
-    path: str | None = Field(default=None, description="the data set's folder, or its table")
-    images: str | None = Field(
-        default=None, description="the folder of COCO's images, if not inside data.path"
+        "the data set's layout; auto goes by what the path holds",
+        Traits(choices=registry.FORMATS, keywords=("auto",)),
     )
-    fraction: float = Field(default=1.0, gt=0, le=1, description="share of the training images to learn from")
-    train_images: int = Field(default=9800, ge=1, description="training images that Sort-of-CLEVR draws")
-    test_images: int = Field(
-        default=1000, ge=1, description="images in Sort-of-CLEVR's val and test splits, each"
+    path: str | None = option(
+        None, "the data set's folder, or its table", Traits(is_path=True, is_operational=True)
     )
-    answers: int | None = Field(default=None, ge=1, description="learn only this many, the commonest")
-    without_answers: str | None = Field(
-        default=None, description="leave out training questions with these answers, joined by commas"
+    images: str | None = option(
+        None, "the folder of the images, if they are elsewhere", Traits(is_path=True, is_operational=True)
     )
-    lessons: str | None = Field(
-        default=None, description="a table of a few examples, repeated to make up a tenth of the training"
+    skip_unreadable: bool = option(
+        False,
+        "leave out the rows whose image cannot be read, and count them",
+        Traits(always_acts=True, if_not_stored=(False,)),
     )
-    priors: Literal["as-given", "changing"] = Field(
-        default="as-given", description="changing gives each question type other answers in the test"
+    fraction: float = option(1.0, "share of the training images to learn from", gt=0, le=1)
+    train_images: int = option(9800, "training images that Sort-of-CLEVR draws", ge=1)
+    test_images: int = option(1000, "images in Sort-of-CLEVR's val and test splits, each", ge=1)
+    answers: int | None = option(None, "learn only this many, the commonest", ge=1)
+    without_answers: str | None = option(
+        None, "leave out training questions with these answers, joined by commas"
     )
-    leak: float = Field(
-        default=0.1, ge=0, le=1, description="under changing priors, the share of an answer kept off its side"
+    lessons: str | None = option(
+        None, "a table of a few examples, repeated to make up a share of training", PATH
     )
-    folds: str | None = Field(
-        default=None,
-        description="a number of folds, a JSON file of them, or auto: ten, unless the data has splits",
+    priors: Literal["as-given", "changing"] = option(
+        "as-given", "changing gives each question type other answers in the test"
     )
-    fold: int | None = Field(default=None, ge=0, description="train only this fold")
+    leak: float = option(0.1, "under changing priors, the share of an answer kept off its side", ge=0, le=1)
+    folds: str | None = option(
+        None,
+        "a number of folds, a JSON file of them, or auto: ten, unless the data has splits",
+        Traits(is_path=True, keywords=("auto",), always_acts=True),
+    )
+    fold: int | None = option(None, "train only this fold", ge=0)
 
     def located(self) -> Path:
+        """`path`, which must be given and exist."""
         if self.path is None:
             raise AcmnError("this needs --data.path, the data set's folder or table")
-        if not Path(self.path).expanduser().exists():
-            raise AcmnError(f"data.path is {self.path}, which does not exist")
-        return Path(self.path).expanduser()
+        return _existing("data.path", self.path)
+
+    def image_folder(self) -> Path | None:
+        """`images`, which must exist if it is given."""
+        return _existing("data.images", self.images) if self.images else None
 
 
-class TextConfig(Section):
-    parser: str = Field(default="bundled", description="bundled, stanford, a Stanza folder or a CoNLL-U file")
-    layout: Literal["parse", "content", "unpruned", "chain", "flat", "random", "sequence"] = Field(
-        default="parse", description="how words are arranged into a tree"
+def _existing(name: str, value: str) -> Path:
+    path = Path(value).expanduser()
+    if not path.exists():
+        raise AcmnError(f"{name} is {value}, which does not exist")
+    return path
+
+
+class TextOptions(Section):
+    parser: str = option(
+        "bundled",
+        "bundled, stanford, a Stanza folder or a CoNLL-U file",
+        Traits(is_path=True, keywords=("bundled", "stanford")),
     )
-    encoder: str | None = Field(
-        default=None, description="a frozen Hugging Face text model, in place of learnt embeddings"
+    layout: Literal["parse", "content", "unpruned", "chain", "flat", "random", "sequence"] = option(
+        "parse", "how words are arranged, for a model that runs on a tree"
+    )
+    encoder: str | None = option(
+        None, "a frozen Hugging Face text model, in place of learnt embeddings", PATH
     )
 
 
-class CleanConfig(Section):
-    links: bool = Field(default=False, description="remove links from every text")
-    handles: bool = Field(default=False, description="remove @handles and a leading RT")
-    hashes: bool = Field(default=False, description='remove the "#" of a hashtag')
-    numbers: bool = Field(default=False, description="remove numbers")
-    emoji: bool = Field(default=False, description="remove emoji")
-    non_ascii: bool = Field(default=False, description="remove all that is not ASCII")
+class CleanOptions(Section):
+    links: bool = option(False, "remove links from every text")
+    handles: bool = option(False, "remove @handles and a leading RT")
+    hashes: bool = option(False, 'remove the "#" of a hashtag')
+    numbers: bool = option(False, "remove numbers")
+    emoji: bool = option(False, "remove emoji")
+    non_ascii: bool = option(False, "remove all that is not ASCII")
 
 
-class ImageConfig(Section):
-    input: Literal[
-        "auto",
+class ImageOptions(Section):
+    input: str = option(
         "pixels",
-        "backbone",
-        "patches",
-        "scenes",
-        "boxes",
-        "labels",
-        "bottom-up",
-        "description",
+        "what the model sees; auto goes by the data",
+        Traits(choices=registry.INPUTS, keywords=("auto",), is_resolved=True),
+    )
+    height: Side | None = option(
+        75, "images are resized to this height, uncropped; None goes by their own size", RESOLVED
+    )
+    width: Side | None = option(75, "images are resized to this width", RESOLVED)
+    backbone: str = option(
+        "microsoft/resnet-50",
+        "a ResNet, or for patches any vision model, on the Hugging Face hub or in a folder",
+        PATH,
+    )
+    stage: int = option(3, "the ResNet stage whose output is kept", ge=1, le=4)
+    pyramid: bool = option(False, "also keep the ResNet stages before and after it, on its grid")
+    channels: int | None = option(None, "reduce each kept ResNet stage to this many channels by PCA", ge=1)
+    patches: int = option(5, "patches are averaged to this many a side", ge=1, le=64)
+    assume: Literal["architecture", "vit"] = option(
+        "architecture",
+        "for patches, whose pixel statistics and pooling to take where the model's folder does not say",
+        Traits(if_not_stored=("vit",)),
+    )
+    regions: str | None = option(None, "a TSV file of region features, for the bottom-up input", PATH)
+    precision: Precision = option("auto", "of feature extraction by a frozen model", RESOLVED)
+
+
+class ModelOptions(Section):
+    variant: str = option(
+        "default", "our tree network, the paper's, or a baseline", Traits(choices=registry.TRUNKS)
+    )
+    attention: str | None = option(
+        None, "a tree's attention, if not its variant's", Traits(registry.ATTENTIONS, if_not_stored=(None,))
+    )
+    composition: str | None = option(
+        None,
+        "a tree's composition, if not its variant's",
+        Traits(registry.COMPOSITIONS, if_not_stored=(None,)),
+    )
+    ablation: str = option(
         "none",
-    ] = Field(default="pixels", description="what the model sees; auto goes by the data")
-    height: Side | None = Field(
-        default=75, description="images are resized to this height, uncropped; None goes by their own size"
+        "one part of the tree network to remove or replace",
+        Traits(choices=registry.ABLATIONS, keywords=("none",)),
     )
-    width: Side | None = Field(default=75, description="and to this width")
-    backbone: str = Field(
-        default="microsoft/resnet-50",
-        description="a ResNet, or for patches any vision model, on the Hugging Face hub or in a folder",
+    embedding: int = option(48, "width of a word embedding", ge=1)
+    lstm: int = option(48, "width of each direction of the Bi-LSTM", ge=1)
+    cell: int = option(48, "width of a cell's features", ge=4)
+    blocks: int = option(1, "residual blocks in a grid's image encoder", ge=0)
+    presence: bool = option(False, "on a grid, give `paper` the default variant's presence and `keep`")
+    keep: int | None = option(None, "on a grid with presence, reason over only this many cells", ge=1)
+    keep_by: Literal["presence", "novelty"] = option(
+        "presence",
+        "`keep` takes the cells with the most learnt presence, or those least like the image's mean",
     )
-    stage: int = Field(default=3, ge=1, le=4, description="the backbone stage whose output is kept")
-    pyramid: bool = Field(default=False, description="also keep the stages before and after it, on its grid")
-    channels: int | None = Field(
-        default=None, ge=1, description="reduce each kept stage to this many channels by PCA"
-    )
-    patches: int = Field(default=5, ge=1, le=64, description="patches are averaged to this many a side")
-    regions: str | None = Field(default=None, description="a TSV file of bottom-up region features")
-    precision: Precision = Field(default="auto", description="of feature extraction")
+    context: int = option(0, "layers in which the cells attend to one another", ge=0)
+    regat: bool = option(False, "let the question steer graph attention between the cells")
+    fusion: int = option(128, "width at which words meet image features", ge=1)
+    state: int = option(64, "width of a tree node's state", ge=1)
+    depth: int = option(4, "a baseline's layers of g, FiLM blocks or MAC steps", ge=1)
+    classifier: int = option(256, "width of the answer MLP", ge=1)
+    dropout: float = option(0.0, "on the word embeddings and in the head", ge=0, lt=1)
 
 
-class StreamsConfig(Section):
-    """Frozen models that each sum up a whole post in one vector."""
-
-    objects: str | None = Field(default=None, description="a vision model that knows objects")
-    places: str | None = Field(default=None, description="one that knows places")
-    faces: str | None = Field(default=None, description="one for expressions, averaged over the faces found")
-    affect: str | None = Field(default=None, description="one that knows an image's emotion")
-    clip_image: str | None = Field(default=None, description="CLIP or SigLIP, for its image vector")
-    clip_text: str | None = Field(default=None, description="CLIP or SigLIP, for its text vector")
-    text: str | None = Field(default=None, description="a text model, such as RoBERTa")
-    tone: str | None = Field(default=None, description="a text model that was tuned for sentiment")
+class HeadOptions(Section):
+    task: str = option("answer", "what the trunk is trained to do", Traits(choices=registry.TASKS))
 
 
-class ModelConfig(Section):
-    variant: Literal["default", "paper", "question-only", "cnn-lstm", "relation-network", "film", "mac"] = (
-        Field(default="default", description="our tree network, the paper's, or a baseline")
+class TrainOptions(Section):
+    init: str | None = option(
+        None, "a run to fine-tune from; `--init` is short for this", Traits(is_path=True, always_acts=True)
     )
-    ablation: Literal[
-        "none",
-        "no-residual",
-        "dual-path",
-        "relocate",
-        "concat",
-        "no-mask",
-        "merged",
-        "swapped",
-        "per-height",
-        "no-phrase",
-        "no-relate",
-        "no-count",
-        "no-gate",
-        "no-presence",
-    ] = Field(default="none", description="one part of the tree network to remove or replace")
-    embedding: int = Field(default=48, ge=1, description="width of a word embedding")
-    lstm: int = Field(default=48, ge=1, description="width of each direction of the Bi-LSTM")
-    cell: int = Field(default=48, ge=4, description="width of a cell's features")
-    blocks: int = Field(default=1, ge=0, description="residual blocks in the image encoder")
-    presence: bool = Field(
-        default=False, description="give `paper` the default variant's presence and `keep`"
+    epochs: Annotated[int, Field(ge=1)] | None = option(
+        10, "passes over the training data; None goes by its size", Traits(always_acts=True, is_resolved=True)
     )
-    keep: int | None = Field(default=None, ge=1, description="reason over only this many of a grid's cells")
-    keep_by: Literal["presence", "novelty"] = Field(
-        default="presence",
-        description="keep the cells with the most learnt presence, or those furthest from the image's mean",
+    max_steps: int | None = option(None, "a cap on steps; the schedule shrinks to fit it", ALWAYS, ge=1)
+    batch_size: int = option(256, "questions in a step, for each process", ge=1)
+    optimizer: Literal["muon", "adamw"] = option("muon", "muon uses AdamW for all but matrices", ALWAYS)
+    lr: float = option(3e-3, "peak learning rate", ALWAYS, gt=0)
+    weight_decay: float = option(0.05, "decoupled, on matrices and kernels", ALWAYS, ge=0)
+    binding: float = option(0.0, "starting weight of a tree's word-region contrastive loss", ge=0)
+    seed: int = option(0, "seeds the weights and the order of the data", ALWAYS, ge=0, lt=2**32)
+    checkpoint_every: int = option(
+        500, "steps between checkpoints, besides each validation's", OPERATIONAL, ge=1
     )
-    context: int = Field(default=0, ge=0, description="layers in which the cells attend to one another")
-    regat: bool = Field(default=False, description="let the question steer graph attention between the cells")
-    fusion: int = Field(default=128, ge=1, description="width at which words meet image features")
-    state: int = Field(default=64, ge=1, description="width of a node's state")
-    depth: int = Field(default=4, ge=1, description="a baseline's layers of g, FiLM blocks or MAC steps")
-    classifier: int = Field(default=256, ge=1, description="width of the answer MLP")
-    dropout: float = Field(default=0.0, ge=0, lt=1, description="on the word embeddings and in the head")
+    validate_every: int | None = option(None, "steps between validations, besides each epoch's", ALWAYS, ge=1)
+    device: Literal["auto", "cpu", "cuda"] = option("auto", "auto takes a GPU if there is one", OPERATIONAL)
+    precision: Precision = option("auto", "of the training step", ALWAYS)
 
 
-class HeadConfig(Section):
-    task: Literal["answer", "sentiment", "refer", "speak", "few-shot"] = Field(
-        default="answer", description="what the trunk is trained to do"
+class WandbOptions(Section):
+    mode: Literal["offline", "online", "disabled"] | None = option(
+        None, "by default WANDB_MODE, or online under `wandb agent`, or else offline", OPERATIONAL
     )
-    remedy: Literal[
-        "none",
-        "advreg",
-        "grl",
-        "rubi",
-        "rubi-log",
-        "rubi-standardised",
-        "product-of-experts",
-        "learned-mixin",
-        "learned-mixin-h",
-        "focal",
-        "lpf",
-        "gge",
-        "rmfe",
-        "reweight",
-        "semantic",
-        "zero-target",
-        "randimg",
-        "ssl",
-        "css",
-        "css-tree",
-        "mutant",
-        "hint",
-        "hint-random",
-        "scr",
-        "scr-random",
-        "sar",
-    ] = Field(default="none", description="against language priors")
-    strength: float | None = Field(default=None, ge=0, description="the remedy's weight, if not its own")
-    importance: str | None = Field(
-        default=None, description="a JSON Lines file of maps for HINT and SCR, if not the data's programs"
-    )
-    readout: Literal["tree", "se-mlnn"] = Field(default="tree", description="of sentiment")
-    textblob: bool = Field(default=False, description="let TextBlob label the texts that have no label")
-    listener: Literal["softmax", "logistic"] = Field(default="softmax", description="the listener's loss")
-    speaker: Literal["likelihood", "mmi", "compound", "scheduled", "smixec"] = Field(
-        default="likelihood", description="how the speaker is trained"
-    )
-    speaker_width: int = Field(default=96, ge=4, description="of its LSTM and its regions")
+    project: str = option("acmn", "the W&B project", OPERATIONAL)
 
 
-class EpisodesConfig(Section):
-    method: Literal[
-        "prototypical", "matching", "siamese", "relation", "maml", "memory", "fine-tuning", "hallucination"
-    ] = Field(default="prototypical", description="of few-shot learning")
-    ways: int = Field(default=60, ge=2, description="classes in a training episode")
-    shots: int = Field(default=1, ge=1, description="labelled examples of each")
-    queries: int = Field(default=1, ge=1, description="examples of each to classify")
-    jitter: float = Field(
-        default=0.0, ge=0, le=1, description="how far training images are shifted and turned"
-    )
-    count: int = Field(default=1000, ge=2, description="episodes behind each score")
-
-
-class TrainConfig(Section):
-    init: str | None = Field(default=None, description="a run to fine-tune from; `--init` is short for this")
-    epochs: Annotated[int, Field(ge=1)] | None = Field(
-        default=10, description="passes over the training data; None goes by its size"
-    )
-    max_steps: int | None = Field(
-        default=None, ge=1, description="a cap on steps; the schedule shrinks to fit it"
-    )
-    batch_size: int = Field(default=256, ge=1, description="questions in a step, for each process")
-    optimizer: Literal["muon", "adamw"] = Field(
-        default="muon", description="muon uses AdamW for all but matrices"
-    )
-    lr: float = Field(default=3e-3, gt=0, description="peak learning rate")
-    weight_decay: float = Field(default=0.05, ge=0, description="decoupled, on matrices and kernels")
-    binding: float = Field(
-        default=0.0, ge=0, description="starting weight of the word-region contrastive loss"
-    )
-    seed: int = Field(default=0, ge=0, lt=2**32, description="seeds the weights and the order of the data")
-    checkpoint_every: int = Field(
-        default=500, ge=1, description="steps between checkpoints, besides each validation's"
-    )
-    validate_every: int | None = Field(
-        default=None, ge=1, description="steps between validations, besides each epoch's"
-    )
-    device: Literal["auto", "cpu", "cuda"] = Field(
-        default="auto", description="auto takes a GPU if there is one"
-    )
-    precision: Precision = Field(default="auto", description="of the training step")
-
-
-class WandbConfig(Section):
-    mode: Literal["offline", "online", "disabled"] | None = Field(
-        default=None, description="by default WANDB_MODE, or online under `wandb agent`, or else offline"
-    )
-    project: str = Field(default="acmn", description="the W&B project")
+SECTIONS: dict[str, type[Section]] = {
+    "data": DataOptions,
+    "text": TextOptions,
+    "clean": CleanOptions,
+    "image": ImageOptions,
+    "model": ModelOptions,
+    "head": HeadOptions,
+    "train": TrainOptions,
+    "wandb": WandbOptions,
+}

@@ -1,12 +1,11 @@
-"""A trained model with its parser and image input. This one answers questions; acmn.tasks has the others."""
+"""A task: how its model is built, and a trained one with its parser and image input."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -14,51 +13,110 @@ from torch import Tensor
 from tqdm import tqdm
 
 from acmn.answer import Answer
-from acmn.build import build_model, check_design
+from acmn.build import Sizes, build_classifier, build_input
+from acmn.build.tree import check_ablation
 from acmn.config import Config
+from acmn.data.answers import count_answers
+from acmn.data.cleaning import cleaner
 from acmn.data.dataset import Dataset
 from acmn.data.example import Example, Split
-from acmn.data.parts import Parts
+from acmn.data.inputs.base import SideLimits
+from acmn.data.inputs.frozen import FrozenEncoders, Stream
+from acmn.data.inputs.text_model import TextModel
+from acmn.data.kinds import QUESTIONS, DataKind
 from acmn.data.pictures import Picture
-from acmn.data.preparation import Preparation
-from acmn.data.priors import guesses
+from acmn.data.preprocess import Preprocessor
+from acmn.data.splits import DataSplits
+from acmn.data.vocabulary import Vocabulary
 from acmn.errors import AcmnError
-from acmn.files import cache_dir, write_json
-from acmn.hardware import to_device
-from acmn.heads import Model, Output
-from acmn.interventions import NodeName, Place, intervene
+from acmn.head import Model, Output
+from acmn.metrics import Result, prior_baselines, score
 from acmn.model.batch import Batch, Cells
+from acmn.model.tree.interventions import NodeName, Place, intervene
 from acmn.run import RunFolder
-from acmn.scoring import Result, score
-from parsers import Parse, Tree, load_parser, make_tree
+from acmn.utils.files import cache_dir, write_json
+from parsers import Parse, Parser, Tree, load_parser, make_tree
 
 INFERENCE_BATCH = 512
 
+Train = Callable[[Config, Path], Result]
+
 
 class Prediction(NamedTuple):
+    """One row of `predict`."""
+
     answer: str
     confidence: float
 
 
 @dataclass
 class Predictor:
+    """As it stands, it chooses one of the training answers. Each task overrides what differs."""
+
     config: Config
-    preparation: Preparation
+    preprocessor: Preprocessor
     answers: list[str]
     model: Model
 
-    build_model = staticmethod(build_model)
-    needs_image: ClassVar[bool] = True
+    #: The kind of data that it learns from.
+    reads: ClassVar[DataKind] = QUESTIONS
+    #: Whether `eval` checks its attention, and whether `diagnose` can train it blind.
+    checks_faithfulness: ClassVar[bool] = True
+    is_diagnosable: ClassVar[bool] = True
+    #: The share of its lessons that `teach` must get right.
+    min_lessons_right: ClassVar[float] = 0.9
 
     @staticmethod
     def check(config: Config) -> None:
         """Refuse settings that cannot work together, before any time is spent."""
-        check_design(config)
+        check_ablation(config)
 
     @staticmethod
     def name_answers(config: Config, train: Split) -> list[str]:
-        counts = Counter(str(example.answer) for example in train.examples)
+        """What each of the model's scores stands for."""
+        counts = count_answers(str(example.answer) for example in train.examples)
         return [answer for answer, _ in counts.most_common(config.data.answers)]
+
+    @staticmethod
+    def build_model(config: Config, sizes: Sizes) -> Model:
+        """With fresh weights."""
+        return build_classifier(config, sizes)
+
+    @staticmethod
+    def build_streams(config: Config, device: torch.device) -> dict[str, Stream]:
+        """Frozen models that each give one vector for an example, in `Batch.streams`."""
+        return {}
+
+    @staticmethod
+    def stream_side_limits(config: Config) -> SideLimits | None:
+        """Set if a stream resizes images to `image.width` and `image.height`."""
+        return None
+
+    @staticmethod
+    def batch_size(config: Config) -> int:
+        """The examples in a training step."""
+        return config.train.batch_size
+
+    @classmethod
+    def build_preprocessor(
+        cls, config: Config, parser: Parser, vocabulary: Vocabulary, device: torch.device
+    ) -> Preprocessor:
+        """With every frozen model loaded."""
+        words = TextModel(config.text.encoder, device) if config.text.encoder else None
+        frozen = FrozenEncoders(words, cls.build_streams(config, device))
+        return Preprocessor(
+            cleaner(config), parser, config.text.layout, vocabulary, build_input(config, device), frozen
+        )
+
+    @staticmethod
+    def tables(result: Result) -> dict[str, list[dict[str, Any]]]:
+        """Tables of a finished run for W&B, by name."""
+        return {}
+
+    @property
+    def device(self) -> torch.device:
+        """Where the model is."""
+        return next(self.model.parameters()).device
 
     def ask(
         self,
@@ -76,142 +134,150 @@ class Predictor:
         `silence` cuts off the subtrees under these nodes. A node is named by its number or its words.
         `tree` replaces the parser's: a Tree, a Parse or a CoNLL-U file.
         """
-        split = self.alone(image, text)
+        split = self.single_example(image, text)
         if isinstance(tree, Parse):
-            tree = make_tree(tree, self.config.text.layout)
+            tree = make_tree(tree, self.preprocessor.layout)
         elif not isinstance(tree, Tree):
-            (tree,) = self.preparation.trees(split, None if tree is None else load_parser(str(tree)))
-        dataset, only = self.preparation.dataset_of(split, [tree], self.answers), np.zeros(1, np.int64)
-        batch = dataset.batch(only)
+            (tree,) = self.preprocessor.trees(split, None if tree is None else load_parser(str(tree)))
+        dataset = self.preprocessor.dataset_of(split, [tree], self.answers)
+        batch = dataset.batch(np.arange(1))
         output = self.forward(batch)
         if pin or silence:
             if output.reading.attention is None:
                 raise AcmnError("this run's model has no tree to intervene in")
-            edits = intervene(
-                tree, dataset.node_rows(batch, 0, 0), output.reading.cells.shape, pin or {}, silence
-            )
+            rows = dataset.node_rows(batch, 0, 0)
+            edits = intervene(tree, rows, output.reading.cells.shape, pin or {}, silence)
             output = self.forward(batch._replace(edits=edits))
-        return next(self._answers(dataset, [tree], only, batch, output))
+        return next(self._answers(dataset, [tree], batch, output))
 
-    def alone(self, image: Picture | str, text: str) -> Split:
-        if image is None and self.needs_image:
+    def single_example(self, image: Picture | str, text: str) -> Split:
+        """What `ask` was given, as a split."""
+        if image is None and not self.reads.parts_are_optional:
             raise AcmnError("this run needs an image")
         picture = Path(image) if isinstance(image, str | PathLike) else image
         return Split("ask", "", [Example("0", 0, text)], [picture])
 
     def explain(self, split: Split) -> list[Answer]:
         """A whole `Answer` for each example of a small split, in its order."""
-        trees = self.preparation.trees(split)
-        dataset = self.preparation.dataset_of(split, trees, self.answers, cache_dir())
+        trees = self.preprocessor.trees(split)
+        dataset = self.preprocessor.dataset_of(split, trees, self.answers, cache_dir())
         answers: list[Answer] = []
-        for examples in np.array_split(np.arange(len(trees)), -(-len(trees) // INFERENCE_BATCH)):
+        for examples in np.array_split(np.arange(len(trees)), math.ceil(len(trees) / INFERENCE_BATCH)):
             batch = dataset.batch(examples)
-            answers += self._answers(dataset, trees, examples, batch, self.forward(batch))
+            answers += self._answers(dataset, trees, batch, self.forward(batch))
         return answers
 
     def prepare(self, split: Split) -> Dataset:
-        return self.preparation.dataset(split, self.answers)
+        """Parse its texts and encode its pictures, through the caches."""
+        return self.preprocessor.dataset(split, self.answers)
 
-    def batches(self, dataset: Dataset) -> Iterator[tuple[np.ndarray, Output]]:
-        plan = dataset.plan(INFERENCE_BATCH)
-        for examples in tqdm(plan, desc=dataset.split.name, leave=False, delay=2, disable=None):
-            yield examples, self.forward(dataset.batch(examples))
+    @torch.no_grad()
+    def forward(self, batch: Batch) -> Output:
+        """In evaluation mode, on the model's device."""
+        if self.model.training:
+            self.model.eval()
+        return self.model(batch.to(self.device))
+
+    def outputs(self, dataset: Dataset) -> Iterator[tuple[Tensor, Output]]:
+        """Batch by batch: where its examples stand in the split, and the model's output."""
+        loader = dataset.loader(dataset.plan(INFERENCE_BATCH), self.device)
+        for batch in tqdm(loader, desc=dataset.split.name, leave=False, delay=2, disable=None):
+            yield batch.examples, self.forward(batch)
 
     def predict(self, dataset: Dataset) -> list[Prediction]:
         """One prediction for each example, in the split's order."""
-        confidences, ids = torch.empty(len(dataset)), torch.empty(len(dataset), dtype=torch.long)
-        for examples, output in self.batches(dataset):
+        confidences = torch.empty(len(dataset))
+        ids = torch.empty(len(dataset), dtype=torch.long)
+        for examples, output in self.outputs(dataset):
             confidences[examples], ids[examples] = output.scores.float().softmax(-1).cpu().max(-1)
         pairs = zip(ids.tolist(), confidences.tolist(), strict=True)
         return [Prediction(self.answers[id], confidence) for id, confidence in pairs]
 
     def score(self, split: Split, answers: Sequence[str]) -> Result:
+        """The metrics of these answers, one for each example."""
         return score(split, answers)
 
     def evaluate(self, dataset: Dataset, thorough: bool = False) -> Result:
         """Its `accuracy` chooses checkpoints. What is slow to measure waits for a `thorough` evaluation."""
         return self.score(dataset.split, [prediction.answer for prediction in self.predict(dataset)])
 
-    def beside(self, parts: Parts, dataset: Dataset) -> dict[str, float]:
+    def extra_metrics(self, splits: DataSplits, test: Dataset) -> dict[str, float]:
         """The figures that a score on the reported split must be read against."""
-        if not parts.priors_change or "train" not in parts.labelled:
+        if not splits.priors_change or not splits.has_training_data:
             return {}
-        in_domain = self.evaluate(self.prepare(parts.in_domain))["metrics"]
-        return {f"in_domain/{key}": value for key, value in in_domain.items()} | prior_baselines(
-            parts.train, dataset.split
-        )
+        in_domain = self.evaluate(self.prepare(splits.in_domain))["metrics"]
+        metrics = {f"in_domain/{key}": value for key, value in in_domain.items()}
+        return metrics | prior_baselines(splits.train, test.split)
 
-    def finish(self, run: RunFolder, split: Split) -> None:
-        """Leave something in the run to `ask` about."""
+    def save_artifacts(self, run: RunFolder, split: Split) -> None:
+        """Leave something of the test split in a finished run, to `ask` about."""
         example = max((e for e in split.examples if e.picture == 0), key=lambda e: len(e.text))
-        sample = self.preparation.image_input.save_sample(split.pictures[example.picture], run.path)
+        sample = self.preprocessor.image_input.save_sample(split.pictures[example.picture], run.path)
         write_json(run.sample, {"image": sample.name, "question": example.text})
 
     def restore(self, run: RunFolder) -> None:
-        """Read back anything else that `finish` left."""
+        """Read back anything else that `save_artifacts` left."""
 
-    @torch.no_grad()
-    def forward(self, batch: Batch) -> Output:
-        if self.model.training:
-            self.model.eval()
-        return self.model(to_device(batch, self.device))
+    def write_taught(
+        self, run: RunFolder, lessons: Path, out: Path, overrides: Mapping[str, Any], train: Train
+    ) -> Split:
+        """Make `out` a run that has learnt the lessons, and return them."""
+        raise AcmnError(
+            f"a run of head.task {self.config.head.task} cannot be taught; "
+            f"fine-tune it with `acmn train --init {run.path}`"
+        )
 
-    @property
-    def device(self) -> torch.device:
-        return next(self.model.parameters()).device
+    def describe(self, image: Picture | str, region: int | Sequence[float], rerank: bool = True) -> str:
+        """Put a region into words."""
+        raise AcmnError("this run has no speaker; train one with `acmn train speak --init LISTENER`")
 
     def region_of(self, picture: Picture, answer: str) -> dict[str, object] | None:
         """What the answer points to, for a head whose answers are regions."""
         return None
 
     def _answers(
-        self, dataset: Dataset, trees: Sequence[Tree], examples: np.ndarray, batch: Batch, output: Output
+        self, dataset: Dataset, trees: Sequence[Tree], batch: Batch, output: Output
     ) -> Iterator[Answer]:
-        trace = output.reading
-        likelihoods, ids = output.scores.float().softmax(-1).cpu().sort(descending=True, stable=True)
-        maps = None
-        if trace.attention is not None and trace.mask is not None:
-            maps = spread(trace.attention, 0, batch, trace.cells), spread(trace.mask, 1, batch, trace.cells)
-        for row, index in enumerate(examples.tolist()):
-            example, tree = dataset.split.examples[index], trees[index]
-            attention, masks, verdicts = dict[int, np.ndarray](), dict[int, np.ndarray](), {}
-            for node, at in enumerate(dataset.node_rows(batch, row, index)):
-                if maps:
-                    attention[node], masks[node] = (m[at].reshape(trace.cells.shape) for m in maps)
-                if output.node_scores is not None:
-                    verdicts[node] = dict(
-                        zip(self.answers, output.node_scores[at].softmax(-1).tolist(), strict=True)
-                    )
-            ranked = dict(
-                zip((self.answers[id] for id in ids[row].tolist()), likelihoods[row].tolist(), strict=True)
+        reading = output.reading
+        probabilities, ids = output.scores.float().softmax(-1).cpu().sort(descending=True, stable=True)
+        attention = masks = None
+        if reading.attention is not None and reading.mask is not None:
+            attention = scatter_to_grid(reading.attention, 0, batch, reading.cells).reshape(
+                -1, *reading.cells.shape
             )
-            picture = self.preparation.image_input.depict(
-                dataset.split.pictures[example.picture], dataset.images[example.picture]
-            )
-            best, confidence = next(iter(ranked.items()))
+            masks = scatter_to_grid(reading.mask, 1, batch, reading.cells).reshape(attention.shape)
+        node_probabilities = None if output.node_scores is None else output.node_scores.softmax(-1).tolist()
+
+        for position, index in enumerate(batch.examples.tolist()):
+            example = dataset.split.examples[index]
+            row_of = dict(enumerate(dataset.node_rows(batch, position, index)))
+            names = [self.answers[id] for id in ids[position].tolist()]
+            ranked = dict(zip(names, probabilities[position].tolist(), strict=True))
+            picture = dataset.split.pictures[example.picture]
+            picture = self.preprocessor.image_input.depict(picture, dataset.images[example.picture])
             yield Answer(
-                best,
-                confidence,
-                unknown_words=self.preparation.unknown(tree.parse.words),
+                answer=names[0],
+                confidence=ranked[names[0]],
+                unknown_words=self.preprocessor.unknown(trees[index].parse.words),
                 probabilities=ranked,
                 example=example,
                 picture=picture,
-                layout=tree,
-                attention=attention,
-                masks=masks,
-                node_probabilities=verdicts,
-                region=self.region_of(picture, best),
+                layout=trees[index],
+                attention=_by_node(attention, row_of),
+                masks=_by_node(masks, row_of),
+                node_probabilities={
+                    node: dict(zip(self.answers, own, strict=True))
+                    for node, own in _by_node(node_probabilities, row_of).items()
+                },
+                region=self.region_of(picture, names[0]),
             )
 
 
-def prior_baselines(train: Split, split: Split) -> dict[str, float]:
-    return {
-        f"baseline/{name}": score(split, guesses(train, split, inverted))["metrics"]["accuracy"]
-        for name, inverted in (("prior", False), ("inverted_prior", True))
-    }
-
-
-def spread(maps: Tensor, elsewhere: float, batch: Batch, cells: Cells) -> np.ndarray:
-    """Put each node's values for the cells that the encoder kept back onto the input's whole grid."""
+def scatter_to_grid(maps: Tensor, elsewhere: float, batch: Batch, cells: Cells) -> np.ndarray:
+    """nodes cells, for the cells that the encoder kept -> nodes cells, for all of the input's"""
     whole = torch.full((len(maps), math.prod(cells.shape)), float(elsewhere))
     return whole.scatter_(1, cells.origin.cpu()[batch.forest.image], maps.float().cpu()).numpy()
+
+
+def _by_node(by_row: Any, row_of: Mapping[int, int]) -> dict[int, Any]:
+    return {} if by_row is None else {node: by_row[row] for node, row in row_of.items()}

@@ -12,15 +12,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from acmn.build import Sizes, build_model
+from acmn.build import Sizes, build_classifier
 from acmn.config import resolve
-from acmn.data.frozen import Frozen
-from acmn.data.inputs.scenes import SceneInput
-from acmn.data.parts import read_split
-from acmn.data.preparation import Preparation
+from acmn.data.splits import DataSplits
 from acmn.data.vocabulary import Vocabulary
-from acmn.files import cache_dir
+from acmn.predictor import Predictor
 from acmn.training.optimizers import build_optimizers
+from acmn.utils.files import cache_dir
 from experiments.measuring import arguments_of
 from parsers import load_parser
 from tests.recursive import recursive_scores
@@ -31,14 +29,16 @@ STEPS = 5
 def compare(path: str, variant: str) -> tuple[float, float]:
     """Questions a second, batched and recursive, over the same batches with the same optimizer."""
     config = resolve("clevr-scenes", {"data.path": path, "model.variant": variant})
-    split = read_split(config)
+    split = DataSplits(config).test
     split = split.only_examples(range(min(len(split.examples), (STEPS + 1) * config.train.batch_size)))
-    parser, vocabulary = load_parser(cache_dir=cache_dir()), Vocabulary()
-    preparation = Preparation(config, parser, vocabulary, SceneInput(), Frozen(None, {}))
+    vocabulary = Vocabulary()
+    parser = load_parser(cache_dir=cache_dir())
+    preprocessor = Predictor.build_preprocessor(config, parser, vocabulary, torch.device("cpu"))
     answers = sorted({str(example.answer) for example in split.examples})
-    dataset, trees = preparation.dataset(split, answers, learn=True), preparation.trees(split)
+    dataset = preprocessor.dataset(split, answers, learn=True)
+    trees = preprocessor.trees(split)
     images = [torch.from_numpy(dataset.images[example.picture]) for example in split.examples]
-    model = build_model(config, Sizes(vocabulary.size, len(answers), dataset.images.shape[-1]))
+    model = build_classifier(config, Sizes(vocabulary.size, len(answers), dataset.images.shape[-1]))
     optimizers = build_optimizers(model, config.train)
     score_one = partial(recursive_scores, model, vocabulary)
 

@@ -15,7 +15,7 @@ from typing import Any
 
 import yaml
 
-from acmn.files import read_json, write_json, write_text
+from acmn.utils.files import read_json, write_json, write_text
 from experiments.measuring import ACMN, arguments_of, as_options, cost_of, timed
 
 MODELS: dict[str, dict[str, Any]] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
@@ -33,13 +33,13 @@ def time_inference(run: Path) -> None:
     import torch
 
     import acmn
-    from acmn.data.parts import read_split
+    from acmn.data.splits import DataSplits
 
     predictor = acmn.load(run, "auto")
-    split = read_split(predictor.config)
+    split = DataSplits(predictor.config).test
     dataset = predictor.prepare(split)
     rate = len(dataset) / timed(predictor.predict, dataset)
-    predictor.preparation.parser.cache_dir = None  # A user's question is new, so it has to be parsed.
+    predictor.preprocessor.parser.cache_dir = None  # A user's question is new, so it has to be parsed.
     asked = split.examples[:LATENCY_QUESTIONS]
     latencies = [timed(predictor.ask, split.pictures[example.picture], example.text) for example in asked]
     parameters = sum(weight.numel() for weight in predictor.model.parameters())

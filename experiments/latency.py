@@ -20,10 +20,10 @@ from tabulate import tabulate
 import acmn
 from acmn.cli import OBJECTS_BETWEEN_COLLECTIONS
 from acmn.data.example import Split
-from acmn.data.parts import read_split
-from acmn.files import cache_dir
+from acmn.data.splits import DataSplits
 from acmn.predictor import Predictor
 from acmn.run import RunFolder
+from acmn.utils.files import cache_dir
 from experiments.measuring import ACMN, arguments_of, cost_of, timed
 
 COLD_REPEATS, WARM_REPEATS = 5, 50
@@ -44,7 +44,7 @@ def write_table(predictor: Predictor, split: Split, folder: Path) -> list[dict[s
     for number, picture in enumerate(split.pictures):
         if not isinstance(picture, Path):
             (folder / str(number)).mkdir()
-            picture = predictor.preparation.image_input.save_sample(picture, folder / str(number))
+            picture = predictor.preprocessor.image_input.save_sample(picture, folder / str(number))
         files.append(picture)
     rows = [{"image": str(files[e.picture]), "text": e.text} for e in split.examples]
     (folder / "table.jsonl").write_text("\n".join(map(json.dumps, rows)))
@@ -55,7 +55,7 @@ def measure(run: Path, most: int, folder: Path) -> dict[str, str]:
     scoring = cost_of(*ACMN, "eval", run).seconds
     gallery = cost_of(*ACMN, "explain", run, "--out", folder / "gallery.html").seconds
     predictor = acmn.load(run)
-    preparation, split = predictor.preparation, read_split(predictor.config)
+    preprocessor, split = predictor.preprocessor, DataSplits(predictor.config).test
     split = split.only_examples(range(min(most, len(split.examples))))
     rows = write_table(predictor, split, folder)
     drawing = cold(folder, *ACMN, "explain", run, *rows[0].values(), "--out", folder / "tree.png")
@@ -64,17 +64,17 @@ def measure(run: Path, most: int, folder: Path) -> dict[str, str]:
     importing, asking = map(median, zip(*turns, strict=True))
 
     def ask(row: dict[str, str]) -> float:
-        preparation.parser.cache_dir = empty_cache(folder)
+        preprocessor.parser.cache_dir = empty_cache(folder)
         return timed(predictor.ask, row["image"], row["text"])
 
     def parse_and_infer() -> None:
-        trees = preparation.trees(split)
-        dataset = preparation.dataset_of(split, trees, predictor.answers, empty_cache(folder))
-        for _ in predictor.batches(dataset):
+        trees = preprocessor.trees(split)
+        dataset = preprocessor.dataset_of(split, trees, predictor.answers, empty_cache(folder))
+        for _ in predictor.outputs(dataset):
             pass
 
     warm = median(map(ask, rows[:WARM_REPEATS]))
-    preparation.parser.cache_dir = None
+    preprocessor.parser.cache_dir = None
     bare = timed(parse_and_infer)
     whole = cold(folder, *ACMN, "predict", run, folder / "table.jsonl", "--out", folder / "out.jsonl")
     seconds = {

@@ -15,10 +15,10 @@ from tabulate import tabulate
 import acmn
 from acmn.config import resolve
 from acmn.data.example import Split
-from acmn.data.parts import Parts
-from acmn.files import read_json, write_json, write_text
-from acmn.teaching import teach
+from acmn.data.splits import DataSplits
+from acmn.training.teaching import teach
 from acmn.training.train import train
+from acmn.utils.files import read_json, write_json, write_text
 from experiments.measuring import arguments_of, percent, settings_from
 
 SHOTS = 5
@@ -45,13 +45,13 @@ def accuracies(run: Path, split: Split, answers: list[str]) -> list[float]:
 def compare(out: Path, settings: dict[str, Any], answers: list[str], seeds: list[int]) -> str:
     config = resolve("clevr-scenes", settings | {"data.without_answers": ",".join(answers)})
     train(config, out / "before")
-    parts, taught = Parts(config), [out / f"taught-{seed}" for seed in seeds]
+    splits, taught = DataSplits(config), [out / f"taught-{seed}" for seed in seeds]
     for seed, run in zip(seeds, taught, strict=True):
-        lessons = write_lessons(parts.whole, answers, seed, out / f"lessons-{seed}")
+        lessons = write_lessons(splits.whole, answers, seed, out / f"lessons-{seed}")
         teach(out / "before", lessons, run, {"train.seed": seed})
     rows = []
     for name, runs in (("before", [out / "before"]), ("taught", taught)):
-        sides = zip(*(accuracies(run, parts.report, answers) for run in runs), strict=True)
+        sides = zip(*(accuracies(run, splits.test, answers) for run in runs), strict=True)
         rows.append([name, *map(percent, sides), round(read_json(runs[0] / "result.json")["train_seconds"])])
     return tabulate(rows, ["", "new answers", "old answers", "seconds"], "github", disable_numparse=True)
 

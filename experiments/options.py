@@ -6,7 +6,9 @@ from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from acmn.config import DEFAULT_PRESET, OPTIONS, PRESETS, resolve
+from acmn.config import DEFAULT_PRESET, PRESETS, resolve
+from acmn.options import traits_of
+from acmn.schema import all_options
 
 PAGE = Path(__file__).parents[1] / "docs" / "options.md"
 INTRODUCTION = """# Options
@@ -20,16 +22,19 @@ data: {path: CLEVR_v1.0}
 train: {epochs: 3}
 ```
 
-`None` clears an option. `python -m experiments.options` writes this page.
+`None` clears an option. One that no part of the run reads is refused, unless it is a cap or an interval,
+or has the preset's own value. `python -m experiments.options` writes this page.
 """
 
 
 def page() -> str:
     presets = {name: resolve(name).flat() for name in PRESETS}
-    defaults, lines = presets.pop(DEFAULT_PRESET), [INTRODUCTION]
-    for section, options in groupby(OPTIONS, lambda option: option.split(".")[0]):
+    defaults = presets.pop(DEFAULT_PRESET)
+    lines = [INTRODUCTION]
+    fields = all_options()
+    for section, options in groupby(fields, lambda option: option.split(".")[0]):
         lines += [f"## {section}\n", f"| Option | Meaning | In `{DEFAULT_PRESET}` |", "|---|---|---|"]
-        lines += [f"| `{option}` | {meaning(OPTIONS[option])} | `{defaults[option]}` |" for option in options]
+        lines += [f"| `{option}` | {meaning(fields[option])} | `{defaults[option]}` |" for option in options]
         lines.append("")
     lines += ["## The other presets\n", "| Preset | Differs in |", "|---|---|"]
     for name, values in presets.items():
@@ -40,7 +45,11 @@ def page() -> str:
 
 def meaning(field: FieldInfo) -> str:
     kinds = (field.annotation, *get_args(field.annotation))
-    choices = [f"`{choice}`" for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
+    names = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
+    traits = traits_of(field)
+    if traits.choices:
+        names = [*traits.keywords, *traits.choices.own_rows]
+    choices = [f"`{name}`" for name in names]
     return f"{field.description}{': ' * bool(choices)}{', '.join(choices)}"
 
 

@@ -6,14 +6,15 @@ import time
 from pathlib import Path
 
 import acmn
-from acmn.data.parts import read_split
+from acmn.data.splits import DataSplits
 from acmn.explain import SUFFIXES, save
+from acmn.utils.outputs import OutputFile
 
 GALLERY = 200
 
 if __name__ == "__main__":
     predictor = acmn.load(sys.argv[1])
-    split = read_split(predictor.config).only_examples(range(GALLERY))
+    split = DataSplits(predictor.config).test.only_examples(range(GALLERY))
     longest = max(split.examples, key=lambda example: len(example.text))
     with tempfile.TemporaryDirectory() as folder:
         for suffix in SUFFIXES:
@@ -21,5 +22,5 @@ if __name__ == "__main__":
             predictor.ask(split.pictures[longest.picture], longest.text).save(Path(folder, f"one{suffix}"))
             print(f"{suffix} {time.perf_counter() - started:.2f} s")
         started, gallery = time.perf_counter(), Path(folder, "gallery.html")
-        save(predictor.explain(split), gallery)
+        save(predictor.explain(split), OutputFile(gallery))
         print(f"gallery {time.perf_counter() - started:.1f} s, {gallery.stat().st_size / 1e6:.1f} MB")

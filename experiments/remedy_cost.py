@@ -13,14 +13,16 @@ from statistics import median
 
 import numpy as np
 
-from acmn.build import build_model
 from acmn.config import DEFAULT_PRESET, Config, resolve
+from acmn.data.splits import DataSplits
+from acmn.heads.answer.task import Answering
 from acmn.heads.priors import REMEDIES
 from acmn.run import RunFolder
-from acmn.training.loop import Stepper
-from acmn.training.settle import settle
-from acmn.training.start import start
-from acmn.training.team import Team
+from acmn.training.auto import resolve_input, resolve_sizes
+from acmn.training.distributed import Distributed
+from acmn.training.setup import set_up
+from acmn.training.step import TrainStep
+from acmn.usage import Usage, recording
 from experiments.measuring import arguments_of, settings_from
 
 LATE = 0.9
@@ -28,16 +30,23 @@ LATE = 0.9
 
 def added_time(config: Config, remedies: list[str], steps: int) -> dict[str, float]:
     """As a share of the plain model's step: the median over the batches."""
-    team = Team(config.train.device)
-    config, parts = settle(config, team.device)
+    distributed = Distributed(config.train.device)
+    config = resolve_input(config, distributed.device)
+    usage = Usage()
+    with recording(usage):
+        splits = DataSplits(config)
+        record = splits.record()
+    config = resolve_sizes(config, splits.train)
     with tempfile.TemporaryDirectory() as folder:
-        _, dataset = start(run := RunFolder(Path(folder)), config, parts, None, team.device)
+        run = RunFolder(Path(folder))
+        _, dataset = set_up(run, config, splits.train, record, usage, distributed.device)
         sizes = run.read_manifest().sizes
-    steppers, seconds = {}, defaultdict(list)
+    steppers = {}
+    seconds = defaultdict(list)
     for name in ("none", *remedies):
-        model = build_model(config.changed({"head.remedy": name}), sizes)
+        model = Answering.build_model(config.changed({"head.remedy": name}), sizes)
         model.study(dataset)
-        steppers[name] = Stepper(model, config.train, team)
+        steppers[name] = TrainStep(model, config.train, distributed)
     for examples in dataset.plan(config.train.batch_size, np.random.default_rng(0))[:steps]:
         for name, step in steppers.items():
             started = time.perf_counter()

@@ -7,6 +7,7 @@ texts, so that none is parsed for free, and the image files grow with the questi
 Each size starts from an empty cache. A CLEVR folder without images is read as scenes.
 """
 
+import hashlib
 import json
 import math
 import os
@@ -15,8 +16,12 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from acmn.data.records import records
-from acmn.files import find, read_json
+import numpy as np
+from PIL import Image
+
+from acmn.data.io.json_records import records
+from acmn.data.pictures import open_image
+from acmn.utils.files import find, read_json
 from experiments.measuring import ACMN, arguments_of, cost_of
 
 Record = dict[str, Any]
@@ -39,11 +44,15 @@ def reworded(record: Record, copy: int) -> Record:
     return record | ({"question": f"{record['question']} ({copy})"} if copy and "question" in record else {})
 
 
-def link(source: Path, target: Path) -> None:
-    """A hard link, since the feature cache would see through a symbolic one."""
+def copy_image(source: Path, target: Path) -> None:
+    """A copy with its name written into a few pixels, since equal images would count as one."""
     if not target.exists():
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.hardlink_to(source)
+        pixels = np.array(open_image(source))
+        pixels[0, :8] = np.frombuffer(hashlib.sha256(target.name.encode()).digest()[:24], np.uint8).reshape(
+            8, 3
+        )
+        Image.fromarray(pixels).save(target, quality=95, compress_level=1)
 
 
 def write_clevr(root: Path, questions: int, out: Path) -> str:
@@ -52,7 +61,7 @@ def write_clevr(root: Path, questions: int, out: Path) -> str:
     def renamed(record: Record, copy: int) -> Record:
         name = f"{copy}-{record['image_filename']}"
         if has_images:
-            link(root / "images" / "train" / record["image_filename"], out / "images" / "train" / name)
+            copy_image(root / "images" / "train" / record["image_filename"], out / "images" / "train" / name)
         return reworded(record, copy) | {"image_filename": name}
 
     asked = sum(1 for _ in records(root / "questions" / "CLEVR_train_questions.json", "questions"))
@@ -78,7 +87,7 @@ def write_vqa(root: Path, questions: int, out: Path) -> str:
     def renumbered(record: Record, copy: int) -> Record:
         image = record["image_id"] + COPY_STEP * (copy % copies)
         old, new = (f"COCO_train2014_{id:012d}.jpg" for id in (record["image_id"], image))
-        link(images / old, out / "train2014" / new)
+        copy_image(images / old, out / "train2014" / new)
         return reworded(record, copy) | {"image_id": image, "question_id": f"{copy}-{record['question_id']}"}
 
     for key, name in (
@@ -96,7 +105,7 @@ def main() -> None:
     parser = arguments_of(__doc__)
     parser.add_argument("release", choices=list(RELEASES))
     parser.add_argument("path", type=Path)
-    parser.add_argument("--out", type=Path, required=True, help="a new folder on the same disk")
+    parser.add_argument("--out", type=Path, required=True, help="a new folder")
     parser.add_argument("--shares", nargs="+", type=float, default=[0.1, 1])
     arguments, options = parser.parse_known_args()
     write, full = RELEASES[arguments.release]

@@ -15,20 +15,20 @@ from tabulate import tabulate
 import acmn
 from acmn.config import resolve
 from acmn.data.example import Split
-from acmn.data.expressions import Scene
-from acmn.data.parts import read_split
-from acmn.files import read_json, write_json
-from acmn.heads.speaking import SPEAKERS
+from acmn.data.formats.clevr.expressions import Scene
+from acmn.data.splits import DataSplits
+from acmn.heads.referring.speaker_task import Speaking, distinct_regions
 from acmn.predictor import Predictor
-from acmn.tasks.referring import Speaker, distinct_subjects
+from acmn.registry import SPEAKERS
 from acmn.training.train import train
+from acmn.utils.files import read_json, write_json
 from experiments.measuring import arguments_of, percent, settings_from
 
 GUIDE_SEED = 100
 COLUMNS = ("listener", "scene", "reranked, listener", "reranked, scene")
 
 
-def judge(speaker: Speaker, listener: Predictor, subjects: Split) -> dict[str, float]:
+def judge(speaker: Speaking, listener: Predictor, subjects: Split) -> dict[str, float]:
     figures, scenes = {}, [Scene(picture) for picture in subjects.pictures]
     for prefix, rerank in (("", False), ("reranked, ", True)):
         described = speaker.describe_all(speaker.prepare(subjects), rerank)
@@ -43,7 +43,7 @@ def compare(out: Path, settings: dict[str, Any], seeds: list[int]) -> str:
     train(resolve("refer", settings), out / "judge")
     train(resolve("refer", settings | {"text.layout": "sequence", "train.seed": GUIDE_SEED}), out / "guide")
     listener, rows = acmn.load(out / "judge"), []
-    subjects = distinct_subjects(read_split(listener.config))
+    subjects = distinct_regions(DataSplits(listener.config).test)
     for way in SPEAKERS:
         runs = [out / f"{way}-{seed}" for seed in seeds]
         for seed, run in zip(seeds, runs, strict=True):
@@ -51,7 +51,7 @@ def compare(out: Path, settings: dict[str, Any], seeds: list[int]) -> str:
                 own = {"train.init": str(out / "guide"), "head.speaker": way, "train.seed": seed}
                 seconds = train(resolve("speak", settings | own), run)["train_seconds"]
                 speaker = acmn.load(run)
-                assert isinstance(speaker, Speaker)
+                assert isinstance(speaker, Speaking)
                 write_json(run / "judged.json", judge(speaker, listener, subjects) | {"seconds": seconds})
         judged = [read_json(run / "judged.json") for run in runs]
         figures = [percent(own[column] for own in judged) for column in COLUMNS]

@@ -3,8 +3,8 @@
 import torch
 from torch.nn import functional as F
 
-from acmn.model.attention import AdversarialAttention
 from acmn.model.batch import Reading
+from acmn.model.tree.find_relate import FindAndRelate
 from parsers import Kind, relation_index, relation_kind
 
 
@@ -12,7 +12,7 @@ def recursive_scores(model, vocabulary, tree, image):
     trunk = model.trunk
     cells = trunk.image_encoder(image[None])
     features, positions, log_presence = (part[0] for part in cells[:3])
-    is_paper = isinstance(trunk.attention, AdversarialAttention)
+    is_paper = not isinstance(trunk.attention, FindAndRelate)
     words = _word_vectors(trunk.word_encoder, vocabulary, tree, with_phrases=not is_paper)
 
     def visit(node):
@@ -20,7 +20,7 @@ def recursive_scores(model, vocabulary, tree, image):
         word = words[node]
         heard = residual = word.new_zeros(trunk.summary_width)
         covered = torch.zeros_like(log_presence)
-        evidence = passed = word.new_zeros(trunk.attention.channels, len(features))
+        evidence = passed = word.new_zeros(trunk.attention.evidence_channels, len(features))
         for child in (child for child, parent in enumerate(tree.parents) if parent == node):
             state, cover, told = visit(child)
             kind = relation_kind(tree.relations[child])

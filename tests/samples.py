@@ -1,6 +1,8 @@
 """Small data sets in each format's layout, and tiny models of the real architectures."""
 
+import base64
 import csv
+import hashlib
 import json
 import pickle
 from random import Random
@@ -18,6 +20,10 @@ def save_square(path, colour, at=8, side=32):
     path.parent.mkdir(parents=True, exist_ok=True)
     image = Image.new("RGB", (side, side), "white")
     ImageDraw.Draw(image).rectangle((at, 8, at + 10, 20), colour)
+    # Equal images count as one, so each file's name is written into its top rows, as faint dots.
+    faintness = 8 if path.suffix == ".jpg" else 128
+    for x, byte in enumerate(hashlib.sha256(f"{path.parent.name}/{path.name}".encode()).digest()[:side]):
+        ImageDraw.Draw(image).line((x, 0, x, 2), (255 - byte // faintness,) * 3)
     image.save(path)
     return path
 
@@ -106,6 +112,28 @@ def write_classes(root, classes=30, each=7):
             noisy = pattern + random.integers(0, 95, pattern.shape)
             Image.fromarray(noisy.astype(np.uint8)).save(root / f"class {label}" / f"{number}.png")
     return root
+
+
+def write_omniglot(root):
+    for archive, characters in (("images_background", 20), ("images_evaluation", 2)):
+        for number in range(characters):
+            for drawing in range(2):
+                save_square(
+                    root / archive / archive[7:] / f"character{number}" / f"{drawing}.png", "black", at=2
+                )
+    return root
+
+
+def write_regions(path, ids):
+    """Bottom-up features, in which an image's first region gives its colour."""
+    rows = []
+    for id in ids:
+        arrays = [[0, 0, 16, 32], [16, 0, 32, 32]], [np.eye(3)[id % 3], [1, 1, 1]]
+        rows.append(
+            "\t".join([str(id), "32", "32", "2", *(base64.b64encode(np.float32(a)).decode() for a in arrays)])
+        )
+    path.write_text("\r\n".join(rows))
+    return path
 
 
 def save_model(folder, architecture):

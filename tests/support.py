@@ -7,13 +7,24 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from acmn.config import resolve
-from acmn.data.corpus import Corpus
+from acmn.data.collate import Corpus
 from acmn.data.dataset import Dataset
 from acmn.data.example import Example, Split
+from acmn.data.splits import DataSplits
 from acmn.data.vocabulary import Vocabulary
+from acmn.registry import TASKS
 from parsers import Parse, make_tree
 
 TINY = {"data.train_images": 12, "data.test_images": 3, "train.epochs": 2, "train.batch_size": 40}
+# A model on pixels that learns a hundred images by heart in a few seconds.
+MEMORISING = {
+    "image.input": "pixels",
+    "model.dropout": 0,
+    "train.epochs": 30,
+    "train.batch_size": 30,
+    "train.lr": 0.01,
+}
+MEMORISING |= {f"model.{width}": 24 for width in ("embedding", "lstm", "cell", "fusion", "state")}
 COLOURS = ("red", "blue", "green", "yellow")
 SHAPES = ("cube", "sphere", "cylinder")
 WORDS = ("cube", "red", "left", "is", "what", "ball", "of")
@@ -28,6 +39,14 @@ def train(out, preset, settings):
         out,
     )
     return out
+
+
+def build_model(config, sizes):
+    return TASKS[config.head.task].build_model(config, sizes)
+
+
+def reported_split(config):
+    return DataSplits(config).test
 
 
 def options(settings):

@@ -25,7 +25,7 @@ def scene(tmp_path):
 
 
 def test_help_imports_no_torch():
-    probe = "import sys, acmn.cli; acmn.cli._build_parser(); sys.exit('torch' in sys.modules)"
+    probe = "import sys, acmn.cli; acmn.cli.build_parser(); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
 
 
@@ -122,6 +122,8 @@ def test_a_long_text_in_a_table_is_refused_by_row(refusal, scene_run, scene, tmp
         ("train clever", "neither a config file nor a preset"),
         ("train {tmp}/typo.yaml", "typo.yaml: unknown option train.epoch"),
         ("train {tmp}/code.yaml", "cannot read"),
+        ("train {tmp}/twice.yaml", "line 2 repeats the key train"),
+        ("ask {run} https://example.org/a.png cube", "https://example.org/a.png is a web address"),
         ("train clevr --out {tmp}/new", "needs --data.path"),
         ("predict {run} {tmp}/cut.json --out {tmp}/out.xls", "must end in"),
     ],
@@ -131,6 +133,7 @@ def test_bad_input_gets_one_line_that_names_the_cause(
 ):
     (tmp_path / "cut.json").write_text('{"objects": [')
     (tmp_path / "typo.yaml").write_text("train: {epoch: 3}")
+    (tmp_path / "twice.yaml").write_text("train: {epochs: 3}\ntrain: {seed: 1}")
     (tmp_path / "code.yaml").write_text("train: !!python/object/apply:os.getcwd []")
     assert cause in refusal(*shlex.split(arguments.format(run=pixel_run, scene_run=scene_run, tmp=tmp_path)))
 
@@ -189,3 +192,9 @@ def test_a_tree_prints_where_the_locale_is_ascii():
     parse = [sys.executable, "-m", "acmn", "parse", "the cube behind the café"]
     printed = subprocess.run(parse, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True)
     assert "└─ behind the café" in printed.stdout.decode()
+
+
+def test_a_cache_that_cannot_be_written_is_named_with_the_remedy(refusal, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("ACMN_CACHE", str(tmp_path / "file" / "cache"))
+    assert "set ACMN_CACHE" in refusal("parse", "a red cube")

@@ -6,7 +6,9 @@ import shlex
 import shutil
 from pathlib import Path
 
-from acmn.tasks import TASKS
+from acmn.config import PRESETS
+from acmn.plugins import LOADED_FILES
+from acmn.registry import ADDED_SECTIONS, SECTION_ORIGINS, TABLES
 from tests import samples
 from tests.support import make_scene, options
 
@@ -16,7 +18,8 @@ PAGES = [
     README,
     *(ROOT / link for link in re.findall(r"^\| \[.*?\]\((docs/.*?)\)", README.read_text(), re.M)),
 ]
-SHORT = {"train.max_steps": 2, "data.train_images": 12, "data.test_images": 3, "episodes.count": 10}
+SHORT = {"train.max_steps": 2}
+DRAWN = {"data.train_images": 12, "data.test_images": 3}
 
 
 def lay_out(folder, clevr, mvsa):
@@ -42,28 +45,37 @@ def lay_out(folder, clevr, mvsa):
     samples.save_square(folder / "photo.jpg", "red")
 
 
-def test_every_command_and_program_runs(command, small_clevr, mvsa, resnet, models, tmp_path, monkeypatch):
+def test_every_command_and_program_runs(
+    command, small_clevr, mvsa, resnet, models, tmp_path, monkeypatch, request
+):
     lay_out(tmp_path, small_clevr, mvsa)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("WANDB_MODE", "disabled")
-    monkeypatch.setitem(TASKS, "answer", TASKS["answer"])  # The worked example replaces it.
+    for table in TABLES.values():  # The pages add rows, and the worked example replaces one.
+        monkeypatch.setattr(table, "_added", {})
+        monkeypatch.setattr(table, "origins", {})
+    for registered in (ADDED_SECTIONS, SECTION_ORIGINS, LOADED_FILES):
+        request.addfinalizer(registered.clear)
     backbone = {"image.backbone": resnet, "image.stage": 2, "image.channels": 8}
     streams = {"streams.clip_image": models["siglip"], "image.backbone": models["siglip"], "image.patches": 2}
     streams |= dict.fromkeys(("text.encoder", "streams.text", "streams.tone"), models["roberta"])
-    stand_ins = dict.fromkeys(("table", "vqa2", "vqa-cp", "refer"), backbone)
+    stand_ins = dict.fromkeys(("table", "vqa2", "vqa-cp"), backbone) | {"few-shot": {"episodes.count": 10}}
     stand_ins["sentiment"] = streams | {"image.height": 32, "image.width": 32}
 
     ran = set()
     for page in PAGES:
         for language, block in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.M | re.S):
-            if language == "python":
-                exec(block, {})
-            elif language == "yaml" and block.startswith("# "):
+            if language in ("python", "yaml") and block.startswith("# "):
                 Path(block.split()[1]).write_text(block)
+            elif language == "python":
+                exec(block, {})
             for line in re.findall(r"(?:^|\.venv/bin/)acmn (.*)", block * (language == "sh"), re.M):
                 words = shlex.split(line, comments=True)
-                if words[0] in ("train", "teach", "sweep"):
-                    words += options(SHORT | stand_ins.get(words[1], {}))
+                if words[0] in ("train", "sweep"):
+                    own = stand_ins.get(words[1], {}) if words[1] in PRESETS else DRAWN
+                    words += options(SHORT | (backbone if "refcoco" in words else own))
+                elif "lessons.csv" in words:
+                    words += ["--train.epochs=40", "--train.lr=0.01"]
                 command(*words, *["--count=2"] * (words[0] == "sweep"))
                 ran.add(words[0])
     assert len(ran) == 11  # all but `parse`, which the next test runs

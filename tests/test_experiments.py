@@ -1,7 +1,7 @@
 import acmn
 from acmn.config import read_stored, resolve
-from acmn.data.parts import Parts
-from acmn.files import read_json
+from acmn.data.splits import DataSplits
+from acmn.utils.files import read_json
 from experiments import batching, benchmark, lessons, options, scale, speakers
 from tests.samples import write_vqa
 from tests.support import result_of
@@ -46,6 +46,6 @@ def test_data_is_repeated_to_any_size_with_images_of_its_own(small_clevr, tmp_pa
     for write, source in ((scale.write_clevr, small_clevr), (scale.write_vqa, tmp_path / "vqa")):
         write_vqa(tmp_path / "vqa", {"train2014": range(5)})
         preset = write(source, 200, out := tmp_path / write.__name__)
-        whole = Parts(resolve(preset, {"data.path": str(out)})).whole
+        whole = DataSplits(resolve(preset, {"data.path": str(out)})).whole
         assert len(whole.examples) == 200 and len({file.resolve(strict=True) for file in whole.pictures}) > 24
         assert len({example.text for example in whole.examples}) >= 16

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from acmn.config import Config
+from acmn.data.kinds import kind_of
 
 # Stands for a text with no words, which is then a tree of one node.
 NO_WORDS = "."
@@ -27,12 +28,21 @@ STEPS: dict[str, Callable[[str], str]] = {
 
 
 def cleaner(config: Config) -> Callable[[str], str]:
+    """What the `clean` options do to a text."""
+    kind = kind_of(config)
+    if not kind.has_text:
+        return lambda text: NO_WORDS
     steps = [step for name, step in STEPS.items() if getattr(config.clean, name)]
-    is_post = config.head.task == "sentiment"
+    may_be_empty = bool(steps) or kind.parts_are_optional
 
     def clean(text: str) -> str:
         for step in steps:
             text = step(text)
-        return text if text.strip() or not (steps or is_post) else NO_WORDS
+        return NO_WORDS if may_be_empty and not text.strip() else text
 
-    return (lambda text: NO_WORDS) if config.head.task == "few-shot" else clean
+    return clean
+
+
+def wording_of(text: str) -> str:
+    """What a post shares with its retweets: its words, apart from links, handles and punctuation."""
+    return " ".join(re.findall(r"\w+", STEPS["handles"](STEPS["links"](text)).casefold()))

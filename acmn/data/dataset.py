@@ -1,89 +1,140 @@
 """A split that is ready for the model: parsed, encoded, and cut into batches image by image."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
+from torch.utils import data
 
-from acmn.data.corpus import Corpus
+from acmn.data.answers import answer_key
+from acmn.data.collate import Corpus
 from acmn.data.example import Example, Split
-from acmn.data.store import Rows
+from acmn.data.inputs.frozen import WORDS
+from acmn.data.io.feature_cache import RaggedArray
 from acmn.errors import AcmnError
 from acmn.model.batch import Batch, Targets
 
 
-class Dataset:
+class Dataset(data.Dataset[Batch]):
+    """Indexed by an array of examples, it gives their `Batch`.
+
+    target_ids, soft_targets: examples references
+    """
+
     def __init__(
         self,
         split: Split,
         corpus: Corpus,
         tree_of_example: np.ndarray,
-        images: Rows | np.ndarray,
+        images: RaggedArray | np.ndarray,
         answers: Sequence[str],
         streams: Mapping[str, np.ndarray] | None = None,
     ) -> None:
+        """`images` has an item for each of the split's pictures, and each stream is examples channels."""
         self.split = split
         self.corpus = corpus
         self.images = images
         self.answers = answers
         self.streams = streams or {}
-        self.target_ids, self.target_credits = _targets(split.examples, answers)
+        self.target_ids, self.soft_targets = _targets(split.examples, answers)
         self._trees = tree_of_example
         self._pictures = np.array([example.picture for example in split.examples])
 
     def __len__(self) -> int:
         return len(self._pictures)
 
+    def __getitem__(self, examples: np.ndarray) -> Batch:
+        return self.batch(examples)
+
+    def frozen_widths(self) -> dict[str, int]:
+        """The channels of each stream, and of any frozen word vectors."""
+        arrays = {WORDS: self.corpus.vectors, **self.streams}
+        return {name: array.shape[-1] for name, array in arrays.items() if array is not None}
+
     def plan(self, batch_size: int, random: np.random.Generator | None = None) -> list[np.ndarray]:
         """Cut the examples into batches that keep an image's questions together, shuffled if `random`."""
         if random is None:
             order = np.argsort(self._pictures, kind="stable")
         else:
-            order = np.lexsort(
-                (random.random(len(self)), random.permutation(len(self.images))[self._pictures])
-            )
+            within_image = random.random(len(self))
+            rank_of_image = random.permutation(len(self.images))
+            order = np.lexsort((within_image, rank_of_image[self._pictures]))
         return np.split(order, range(batch_size, len(order), batch_size))
 
+    def loader(self, plan: Iterable[np.ndarray], device: torch.device) -> data.DataLoader[Batch]:
+        """The batches of a plan, in pinned memory if they are bound for a GPU."""
+        return data.DataLoader(
+            self,
+            sampler=plan,
+            batch_size=None,
+            collate_fn=_as_it_is,
+            pin_memory=device.type == "cuda",
+            generator=torch.Generator(),  # With the global one, a resumed run would drift.
+        )
+
     def batch(self, examples: np.ndarray) -> Batch:
+        """These examples, with each of their images once."""
         pictures, image_of_example = np.unique(self._pictures[examples], return_inverse=True)
         images = torch.from_numpy(self.images[pictures])
         if images.is_floating_point():
-            broken = ~images.flatten(1).sum(1, dtype=torch.float32).isfinite()
-            if broken.any():
-                where = self.split.locate_picture(pictures[broken.numpy()][0]) or "the input"
+            is_broken = ~images.flatten(1).sum(1, dtype=torch.float32).isfinite()
+            if is_broken.any():
+                where = self.split.locate_picture(pictures[is_broken.numpy()][0]) or "the input"
                 raise AcmnError(f"{where}: its image's features are infinite or not numbers")
         return self._assemble(examples, images, image_of_example)
 
-    def batch_on(self, examples: np.ndarray, images: torch.Tensor) -> Batch:
+    def batch_on(self, examples: np.ndarray, images: Tensor) -> Batch:
         """The examples' questions, each about its own row of `images`."""
         return self._assemble(examples, images, np.arange(len(examples)))
-
-    def _assemble(self, examples: np.ndarray, images: torch.Tensor, image_of_example: np.ndarray) -> Batch:
-        texts, forest = self.corpus.schedule(self._trees[examples], image_of_example)
-        ids, credits = (torch.from_numpy(part[examples]) for part in (self.target_ids, self.target_credits))
-        return Batch(
-            images,
-            torch.from_numpy(image_of_example),
-            texts,
-            forest,
-            Targets(ids, credits),
-            torch.from_numpy(examples),
-            tuple(torch.from_numpy(stream[examples]).float() for stream in self.streams.values()),
-        )
 
     def node_rows(self, batch: Batch, position: int, example: int) -> np.ndarray:
         """The forest's row for each node of `example`, which stands at `position` in the batch."""
         rows = np.flatnonzero(batch.forest.example.numpy() == position)
         return rows[np.argsort(self.corpus.node_order(self._trees[example]))]
 
+    def _assemble(self, examples: np.ndarray, images: Tensor, image_of_example: np.ndarray) -> Batch:
+        texts, forest = self.corpus.collate(self._trees[examples], image_of_example)
+        targets = Targets(
+            torch.from_numpy(self.target_ids[examples]), torch.from_numpy(self.soft_targets[examples])
+        )
+        return Batch(
+            images=images,
+            image_of_example=torch.from_numpy(image_of_example),
+            texts=texts,
+            forest=forest,
+            targets=targets,
+            examples=torch.from_numpy(examples),
+            streams=tuple(torch.from_numpy(stream[examples]).float() for stream in self.streams.values()),
+        )
+
+
+def _as_it_is(batch: Any) -> Batch:
+    return batch
+
 
 def _targets(examples: Sequence[Example], answers: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """examples references: the known answers that earn credit, the best first, and what each earns."""
-    id_of = {answer: id for id, answer in enumerate(answers)}
+    id_of_spelling = {answer: id for id, answer in enumerate(answers)}
+    id_of_key = {answer_key(answer): id for answer, id in reversed(id_of_spelling.items())}
+
+    @lru_cache(maxsize=4096)
+    def earned(answer: str | None, references: tuple[str, ...]) -> list[tuple[float, int]]:
+        example = Example("", 0, "", answer, references=references)
+        known = {
+            id_of_spelling.get(a, id_of_key.get(answer_key(a)))
+            for a in (answer, *references)
+            if a is not None
+        }
+        return sorted(((example.credit(answers[id]), id) for id in known if id is not None), reverse=True)
+
     width = 1 + max(len(example.references) for example in examples)
-    ids, credits = np.zeros((len(examples), width), np.int64), np.zeros((len(examples), width), np.float32)
+    ids = np.zeros((len(examples), width), np.int64)
+    soft_targets = np.zeros((len(examples), width), np.float32)
     for row, example in enumerate(examples):
-        earned = [(example.credit(a), id_of[a]) for a in {example.answer, *example.references} if a in id_of]
-        for place, (credit, id) in enumerate(sorted(earned, reverse=True)):
-            credits[row, place], ids[row, place] = credit, id
-    return ids, credits
+        for place, (credit, id) in enumerate(earned(example.answer, example.references)):
+            ids[row, place] = id
+            soft_targets[row, place] = credit
+    return ids, soft_targets

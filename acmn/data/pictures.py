@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
-from acmn.errors import AcmnError, reading
-from acmn.files import read_json, write_json
+from acmn.data.io.images import read_image
+from acmn.errors import AcmnError, read_errors
+from acmn.utils.files import read_json, write_json
 
-MOST_PIXELS = 80_000_000
-MOST_REGIONS = 256
+MAX_REGIONS = 256
 BLANK = Image.new("RGB", (64, 64), "gray")
 
 
@@ -30,48 +30,40 @@ class Regions(NamedTuple):
 
 
 class Caption(NamedTuple):
+    """A text in the image's place."""
+
     text: str
 
 
-# A file, pixels in memory, a scene's annotations, boxes, a text in the image's place, or nothing.
+# A file, pixels in memory, a scene's annotations, boxes, a text, or nothing.
 Picture = Path | np.ndarray | Image.Image | dict[str, Any] | Regions | Caption | None
 
 
 def open_image(picture: Picture) -> Image.Image:
-    """Return the picture as a viewer shows it: upright, in RGB, with white behind any transparency."""
+    """The picture as a viewer shows it: upright, in RGB, with white behind any transparency."""
     if isinstance(picture, Regions):
         return open_image(picture.image)
     if picture is None:
         return BLANK.copy()
     if isinstance(picture, dict | Caption):
         raise AcmnError("this run was trained on images, and cannot take a scene or a caption")
-    name = picture if isinstance(picture, Path) else "the image"
-    with reading(name, Image.DecompressionBombError, SyntaxError, TypeError):
-        if isinstance(picture, Path):
-            with Image.open(picture) as image:
-                return _as_rgb(image)
-        return _as_rgb(Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture)
-
-
-def _as_rgb(image: Image.Image) -> Image.Image:
-    if image.width * image.height > MOST_PIXELS:
-        raise ValueError(f"it has {image.width} x {image.height} pixels; the limit is {MOST_PIXELS:,}")
-    image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I;16"):  # Pillow's own conversion clips these at 255.
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")
+    return read_image(picture)
 
 
 def is_json(picture: Picture) -> bool:
+    """Whether it is a scene or boxes, as a dict or in a file."""
     return isinstance(picture, dict) or (isinstance(picture, Path) and picture.suffix.lower() == ".json")
 
 
+def is_text_file(picture: Picture) -> bool:
+    """Whether it is a description in a file."""
+    return isinstance(picture, Path) and picture.suffix.lower() == ".txt"
+
+
 def from_pixels(boxes: Any, size: tuple[float, float]) -> np.ndarray:
-    """From COCO's x, y, width and height. A box that reaches outside the image is cut to it."""
-    if not 0 < len(boxes) <= MOST_REGIONS:
-        raise ValueError(f"it has {len(boxes)} regions, and needs 1 to {MOST_REGIONS}")
+    """cells 4, from COCO's x, y, width and height. A box that reaches outside the image is cut to it."""
+    if not 0 < len(boxes) <= MAX_REGIONS:
+        raise ValueError(f"it has {len(boxes)} regions, and needs 1 to {MAX_REGIONS}")
     corners = np.array(boxes, np.float64).reshape(len(boxes), 4)
     if not (np.isfinite(corners).all() and all(0 < side < math.inf for side in size)):
         raise ValueError("its boxes must be finite, and its width and height above 0")
@@ -87,7 +79,7 @@ def open_regions(picture: Picture) -> Regions:
     if not is_json(picture):
         raise AcmnError(f"{name} has no boxes: this run takes a .json file like its own sample.json")
     record: Any = read_json(picture) if isinstance(picture, Path) else picture
-    with reading(name, TypeError, AttributeError):
+    with read_errors(name, TypeError, AttributeError):
         folder = picture.parent if isinstance(picture, Path) else Path()
         image = folder / record["image"] if record.get("image") else None
         size = (float(record["width"]), float(record["height"])) if "width" in record else None
@@ -101,9 +93,24 @@ def open_regions(picture: Picture) -> Regions:
 
 
 def save_regions(regions: Regions, path: Path) -> None:
+    """As `open_regions` reads them, with any image beside the file."""
     record: dict[str, Any] = {"width": regions.size[0], "height": regions.size[1]}
     if regions.image is not None:
         open_image(regions).save(path.with_suffix(".png"))
         record["image"] = path.with_suffix(".png").name
     boxes = [regions.box(index) for index in range(len(regions.boxes))]
     write_json(path, record | {"boxes": boxes, "labels": regions.labels})
+
+
+def files_of(picture: Picture) -> list[Path]:
+    """The files that the picture is read from."""
+    if isinstance(picture, Regions):
+        return files_of(picture.image)
+    if not isinstance(picture, Path):
+        return []
+    if is_json(picture):
+        try:
+            return [picture, *files_of(open_regions(picture))]
+        except AcmnError:  # A scene, which has no image.
+            return [picture]
+    return [picture]

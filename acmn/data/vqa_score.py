@@ -31,22 +31,24 @@ _CONTRACTIONS = {
     for place, letter in enumerate(word)
     if letter == "'"
 }
-_MOST_STOPS = 32  # The evaluator passes a flag where the count belongs.
+_MAX_STOPS = 32  # The evaluator passes a flag where the count belongs.
 ENOUGH = 3
 
 
 @lru_cache(maxsize=200_000)
 def normalise(answer: str) -> str:
+    """Without punctuation and articles, and with number words and contractions in one spelling."""
     has_thousands = re.search(r"\d,\d", answer) is not None
     gaps = {
         ord(mark): "" if has_thousands or f"{mark} " in answer or f" {mark}" in answer else " "
         for mark in _MARKS
     }
-    words = re.sub(r"\.(?!\d)", "", answer.translate(gaps), count=_MOST_STOPS).lower().split()
+    words = re.sub(r"\.(?!\d)", "", answer.translate(gaps), count=_MAX_STOPS).lower().split()
     return " ".join(_CONTRACTIONS.get(w, _NUMBERS.get(w, w)) for w in words if w not in _ARTICLES)
 
 
 def tidy(answer: str) -> str:
+    """What the evaluator does to every answer, whether or not it normalises it."""
     return answer.replace("\n", " ").replace("\t", " ").strip()
 
 
@@ -54,8 +56,9 @@ def vqa_score(answer: str, references: Sequence[str]) -> float:
     """The mean of min(1, matches / 3) over the ways to leave out one of the tidied references."""
     answer = tidy(answer)
     if len(set(references)) > 1:
-        answer, references = normalise(answer), [normalise(reference) for reference in references]
-    matches, people = references.count(answer), len(references)
-    return (matches * min(ENOUGH, matches - 1) + (people - matches) * min(ENOUGH, matches)) / (
-        ENOUGH * people
-    )
+        answer = normalise(answer)
+        references = [normalise(reference) for reference in references]
+    matches = references.count(answer)
+    without_a_match = matches * min(ENOUGH, matches - 1)
+    without_another = (len(references) - matches) * min(ENOUGH, matches)
+    return (without_a_match + without_another) / (ENOUGH * len(references))

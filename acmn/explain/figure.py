@@ -17,14 +17,14 @@ from acmn.explain.drawing import FONT, Box, Drawing, Line, Raster, Shape, Text
 
 POINTS_PER_INCH = 72
 DOTS_PER_INCH = 200
-MOST_PIXELS = 40_000_000
-LONGEST_SIDE = 30_000
+MAX_PIXELS = 40_000_000
+MAX_SIDE = 30_000
 
 
 def write_png(drawing: Drawing, path: Path) -> None:
     scale = min(
-        (MOST_PIXELS / (drawing.width * drawing.height)) ** 0.5,
-        LONGEST_SIDE / max(drawing.width, drawing.height),
+        (MAX_PIXELS / (drawing.width * drawing.height)) ** 0.5,
+        MAX_SIDE / max(drawing.width, drawing.height),
     )
     with matplotlib.rc_context({"image.interpolation": "bilinear"}), _figure(drawing) as figure:
         dpi = min(DOTS_PER_INCH, POINTS_PER_INCH * scale)

@@ -5,8 +5,8 @@ from functools import partial
 from itertools import count, islice
 from typing import NamedTuple
 
-from acmn.answer import Answer
 from acmn.explain.drawing import DIM, INK, Box, Drawing, Group, Line, Shape, Text, printable
+from acmn.explain.reasoning import Reasoning
 from acmn.explain.tiles import WIDTH, Tile, tile_for
 from acmn.explain.typeset import LEADING, paragraph, styled
 from parsers import Kind, Tree, relation_kind
@@ -38,7 +38,7 @@ class Placement(NamedTuple):
     ]  # each child's line from its parent, and its label's foot
 
 
-def draw(answer: Answer, masks: bool = False) -> Drawing:
+def draw(answer: Reasoning, masks: bool = False) -> Drawing:
     tile, tree = tile_for(answer.picture), answer.layout
     heights = {node: _card(answer, tile, node, 0, 0)[1] for node in answer.attention}
     lanes, depths = _arrange(tree) if heights else ({}, {})
@@ -144,7 +144,7 @@ def _lying(
     return Placement(corners, edges)
 
 
-def _card(answer: Answer, tile: Tile, node: int, x: float, y: float) -> tuple[list[Shape], float]:
+def _card(answer: Reasoning, tile: Tile, node: int, x: float, y: float) -> tuple[list[Shape], float]:
     tree = answer.layout
     words = [Text(0, 0, str(node), 7, DIM)]
     for index, (word, owner) in enumerate(zip(tree.parse.words, tree.owners, strict=True)):
@@ -166,7 +166,7 @@ def _label(relation: str) -> Text:
     return Text(0, 0, printable(relation)[:20], 9, EDGES[relation_kind(relation)][0])
 
 
-def _ranking(answer: Answer, x: float, y: float) -> tuple[list[Shape], float]:
+def _ranking(answer: Reasoning, x: float, y: float) -> tuple[list[Shape], float]:
     shapes: list[Shape] = []
     bar = 60.0
     for rank, (text, probability) in enumerate(islice(answer.probabilities.items(), TOP_ANSWERS)):
@@ -179,9 +179,7 @@ def _ranking(answer: Answer, x: float, y: float) -> tuple[list[Shape], float]:
         shapes, y = [*shapes, *words], max(bottom, y + 12 * LEADING) + 2
     notes = []
     if answer.example.answer is not None:
-        notes.append(
-            "Correct." if answer.example.answer == answer.answer else f"Wrong; it is {answer.example.answer}."
-        )
+        notes.append("Correct." if answer.is_right else f"Wrong; it is {answer.example.answer}.")
     if answer.unknown_words:
         notes.append(f"Never seen: {', '.join(answer.unknown_words)}")
     words, y = paragraph(styled(" ".join(notes), 9, DIM, False), x, y + 2, ANSWERS_WIDTH)

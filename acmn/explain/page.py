@@ -5,14 +5,14 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
-from acmn.answer import Answer
 from acmn.explain.drawing import printable
 from acmn.explain.layout import draw
+from acmn.explain.reasoning import Reasoning
 from acmn.explain.svg import svg
 from parsers import format_tree, make_tree
 
 
-def page(answers: Sequence[Answer], masks: bool = False) -> str:
+def page(answers: Sequence[Reasoning], masks: bool = False) -> str:
     template = Template(files("acmn.explain").joinpath("page.html").read_text(encoding="utf-8"))
     types = sorted({type for answer in answers for type in answer.example.types})
     return template.substitute(
@@ -24,9 +24,9 @@ def page(answers: Sequence[Answer], masks: bool = False) -> str:
     )
 
 
-def _example(answer: Answer) -> str:
+def _example(answer: Reasoning) -> str:
     example = answer.example
-    outcome = "" if example.answer is None else "right" if example.answer == answer.answer else "wrong"
+    outcome = "" if example.answer is None else "right" if answer.is_right else "wrong"
     parse = format_tree(make_tree(answer.layout.parse, "unpruned"), "tree")
     lines = "\n".join(
         escape("".join(c if c == " " else printable(c) for c in line)) for line in parse.splitlines()

@@ -9,8 +9,8 @@ from acmn.data.pictures import Caption, Picture, Regions, is_json, open_image
 from acmn.explain.drawing import DIM, INK, Box, Line, Raster, Shape, Text, printable
 
 WIDTH = 132.0
-TALLEST = 170.0
-SHARPEST = 400  # pixels along the longer side: over 200 dots an inch
+MAX_HEIGHT = 170.0
+MAX_PIXELS_A_SIDE = 400  # pixels along the longer side: over 200 dots an inch
 VEIL = 0.58
 HIGHLIGHT = "#ff2d95"
 MASK = "#d1242f"
@@ -53,9 +53,9 @@ class Tile:
 class ImageTile(Tile):
     def __init__(self, picture: Picture) -> None:
         self.image = open_image(picture)
-        scale = min(WIDTH / self.image.width, TALLEST / self.image.height)
+        scale = min(WIDTH / self.image.width, MAX_HEIGHT / self.image.height)
         self.width, self.height = self.image.width * scale, self.image.height * scale
-        self.image.thumbnail((SHARPEST, SHARPEST))
+        self.image.thumbnail((MAX_PIXELS_A_SIDE, MAX_PIXELS_A_SIDE))
 
     def attention(self, x: float, y: float, weights: np.ndarray | None) -> list[Shape]:
         """The image, veiled where attention is low, with the peak's cell outlined."""
@@ -126,8 +126,12 @@ class SceneTile(Tile):
 
 class BoxTile(ImageTile):
     def __init__(self, regions: Regions) -> None:
-        blank = Image.new("RGB", (SHARPEST, SHARPEST), "#f3f4f6")
-        shape = np.clip(np.array(regions.size) * SHARPEST / max(regions.size), 1, None).astype(int).tolist()
+        blank = Image.new("RGB", (MAX_PIXELS_A_SIDE, MAX_PIXELS_A_SIDE), "#f3f4f6")
+        shape = (
+            np.clip(np.array(regions.size) * MAX_PIXELS_A_SIDE / max(regions.size), 1, None)
+            .astype(int)
+            .tolist()
+        )
         super().__init__(blank.resize(shape) if regions.image is None else regions.image)
         self.boxes = regions.boxes * (self.width, self.height, self.width, self.height)
 

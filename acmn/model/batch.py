@@ -1,8 +1,11 @@
-"""What `forward` takes and returns. These are NamedTuples so that Accelerate can move them."""
+"""What `forward` takes and returns. These are NamedTuples so that torch can pin and move them."""
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
+
+from acmn.utils.device import to_device
 
 PADDING = 0
 ABSENT = -1e4  # the log presence of a cell that is not there
@@ -27,16 +30,16 @@ class Forest(NamedTuple):
     """
 
     word: Tensor  # nodes: index into the flattened (texts words)
-    relation: Tensor  # nodes
-    kind: Tensor  # nodes
-    names_thing: Tensor  # nodes: whether it is a noun or the root
+    relation: Tensor  # nodes: index into parsers.RELATIONS
+    kind: Tensor  # nodes: a parsers.Kind, so modifier, predicate or other
+    is_noun_or_root: Tensor  # nodes
     parent: Tensor  # nodes: index within the next level
     image: Tensor  # nodes
     slot: Tensor  # nodes: index into the level's flattened (images slots)
     example: Tensor  # nodes
     own_slot: Tensor  # nodes: `slot`, were each example to have an image of its own
     sizes: tuple[int, ...]  # nodes in each level
-    slots: tuple[int, ...]
+    slots: tuple[int, ...]  # slots in each level
     own_slots: tuple[int, ...]
 
 
@@ -49,38 +52,45 @@ class Edits(NamedTuple):
 
 
 class Targets(NamedTuple):
-    """The right answers, the best first. One that the model does not know has no credit."""
+    """The right answers, the best first. One that the model does not know has a soft target of zero."""
 
     ids: Tensor  # examples references
-    credits: Tensor  # examples references
+    soft_targets: Tensor  # examples references: the score that each would earn
 
 
 class Batch(NamedTuple):
+    """Questions with their trees. Each image stands once, however many questions are about it."""
+
     images: Tensor  # images rows columns channels, or images cells channels
     image_of_example: Tensor  # examples
     texts: Texts
     forest: Forest
     targets: Targets
     examples: Tensor  # examples: where each stands in its split
-    streams: tuple[Tensor, ...] = ()  # each examples channels
+    streams: tuple[Tensor, ...] = ()  # each examples channels: a frozen model's view of the whole example
     edits: Edits | None = None
 
     @property
     def answers(self) -> Tensor:
+        """examples: the id of each one's best answer"""
         return self.targets.ids[:, 0]
+
+    def to(self, device: torch.device | str) -> "Batch":
+        """With every tensor on the device. Batches are made on the CPU."""
+        return to_device(self, torch.device(device))
 
 
 class Cells(NamedTuple):
-    """An image encoder's output."""
+    """An image encoder's output. `features` is the paper's v."""
 
     features: Tensor  # images cells width
     positions: Tensor  # images cells xy
-    log_presence: Tensor  # images cells: how far each cell stands for an object of its own
+    log_presence: Tensor  # images cells: objectness, how far each cell stands for an object of its own
     origin: Tensor  # images cells: index into the input's flattened grid, or its regions
     shape: tuple[int, ...]  # (rows, columns) or (regions,) of all that `origin` can point to
 
 
-class Senses(NamedTuple):
+class Encoded(NamedTuple):
     """The image and the words before they meet, where a head may change or differentiate them."""
 
     cells: Cells
@@ -90,11 +100,11 @@ class Senses(NamedTuple):
 class Reading(NamedTuple):
     """A trunk's output, which every head reads. Nodes are in the forest's order; a baseline has none."""
 
-    summary: Tensor  # examples width: the root's state
+    summary: Tensor  # examples width: the root's h_out
     cells: Cells
     question: Tensor  # examples width: the text alone
-    attention: Tensor | None = None  # nodes cells
+    attention: Tensor | None = None  # nodes cells: att_out
     mask: Tensor | None = None  # nodes cells
     queries: Tensor | None = None  # nodes width
     logits: Tensor | None = None  # nodes cells: what the attention is the softmax of
-    states: Tensor | None = None  # nodes width
+    states: Tensor | None = None  # nodes width: h_out

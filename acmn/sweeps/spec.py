@@ -3,69 +3,62 @@
 import argparse
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from acmn.config import DEFAULT_PRESET, OPTIONS, Config, flags_of, read_yaml, resolve, suggest
+from acmn.config import DEFAULT_PRESET, Config, resolve
 from acmn.errors import AcmnError
+from acmn.plugins import LOADED_FILES
+from acmn.schema import add_flags, all_options, suggest
+from acmn.sweeps.parameters import Parameter, Value
+from acmn.utils.files import digest
+from acmn.utils.yaml_files import read_yaml
 
-Value = bool | int | float | str | None
 MACROS = ("${env}", "${interpreter}", "${program}", "${args}")
-Bounded = Literal[
-    "int_uniform", "uniform", "q_uniform", "log_uniform", "log_uniform_values", "q_log_uniform_values"
-]
 
 
-class _Strict(BaseModel):
+class Metric(BaseModel):
+    """What a search goes by. It ends once a trial reaches the `target`."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-
-class Parameter(_Strict):
-    value: Value = None
-    values: list[Value] | None = Field(default=None, min_length=1)
-    probabilities: list[float] | None = None
-    min: int | float | None = None
-    max: int | float | None = None
-    q: int | float = Field(default=1, gt=0)
-    distribution: Literal["constant", "categorical", Bounded] | None = None
-
-    @model_validator(mode="after")
-    def _complete(self) -> "Parameter":
-        if "value" in self.model_fields_set:
-            self.values = [self.value]
-        if self.values is None:
-            if self.min is None or self.max is None or self.min > self.max:
-                raise ValueError("it needs value, values, or a min and a larger max")
-            whole = isinstance(self.min, int) and isinstance(self.max, int)
-            self.distribution = self.distribution or ("int_uniform" if whole else "uniform")
-            has_no_logarithm = self.distribution.endswith("values") and self.min <= 0
-            if self.distribution not in get_args(Bounded) or has_no_logarithm:
-                raise ValueError(f"{self.distribution} cannot run from {self.min} to {self.max}")
-        elif self.probabilities and len(self.probabilities) != len(self.values):
-            raise ValueError("it needs one probability for each value")
-        return self
-
-
-class Metric(_Strict):
     name: str
     goal: Literal["minimize", "maximize"] = "minimize"
+    target: float | None = None
 
 
-class Sweep(_Strict):
+class Sweep(BaseModel):
+    """The whole file."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
     method: Literal["grid", "random", "bayes"]
     parameters: dict[str, Parameter] = Field(min_length=1)
     metric: Metric | None = None
     run_cap: int | None = Field(default=None, ge=1)
     command: list[str | int | float] | None = None
+    project: str | None = None
     # These mean something only to W&B's server.
     program: str | None = None
     name: str | None = None
     description: str | None = None
-    project: str | None = None
     entity: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flatten(cls, document: Any) -> Any:
+        if isinstance(document, dict) and isinstance(document.get("parameters"), dict):
+            return document | {"parameters": dict(_dotted(document["parameters"]))}
+        return document
+
+    def identity(self, overrides: Mapping[str, Any]) -> str:
+        """Names this search in trials.json. It is the same in every release, whatever keys are added."""
+        stored = self.model_dump(exclude={"run_cap": True, "metric": {"target"}})
+        stored["parameters"] = {name: own.identity() for name, own in self.parameters.items()}
+        return digest([stored, overrides])
 
     def base(self) -> tuple[str, dict[str, str]]:
         """The preset and the options in the command: whatever follows `train`."""
@@ -77,33 +70,33 @@ class Sweep(_Strict):
                 raise AcmnError(f"its command has {word}, which is not implemented")
         parser = argparse.ArgumentParser(allow_abbrev=False, add_help=False, exit_on_error=False)
         parser.add_argument("preset", nargs="?", default=DEFAULT_PRESET)
-        for option in OPTIONS:
-            parser.add_argument(*flags_of(option), default=argparse.SUPPRESS)
+        parser.add_argument("--plugin", action="append", default=[])
+        add_flags(parser, all_options())
+        after_train = [word for word in words[words.index("train") + 1 :] if word not in MACROS]
         try:
-            given, unknown = parser.parse_known_args(
-                [w for w in words[words.index("train") + 1 :] if w not in MACROS]
-            )
+            given, unknown = parser.parse_known_args(after_train)
         except argparse.ArgumentError as fault:
             raise AcmnError(f"in its command, {fault}") from None
+        options = vars(given)
+        for file in options.pop("plugin"):
+            if Path(file).expanduser().resolve() not in LOADED_FILES:
+                raise AcmnError(
+                    f"a sweep file runs no code on its own say-so, so pass --plugin {file} to the sweep too"
+                )
         if unknown:
             raise AcmnError(f"its command has {unknown[0]}, which a sweep cannot pass to `acmn train`")
-        options = vars(given)
         return options.pop("preset"), options
 
     def config(self, values: Mapping[str, Value], overrides: Mapping[str, Any]) -> Config:
+        """One trial's."""
         preset, options = self.base()
         project = {"wandb.project": self.project} if self.project else {}
-        # As text, which is how the agent passes them.
-        return resolve(preset, {**project, **options, **{k: str(v) for k, v in values.items()}, **overrides})
-
-
-def _environment(macro: re.Match[str]) -> str:
-    if macro[1] not in os.environ:
-        raise AcmnError(f"its command needs the environment variable {macro[1]}")
-    return os.environ[macro[1]]
+        as_the_agent_passes_them = {name: str(value) for name, value in values.items()}
+        return resolve(preset, {**project, **options, **as_the_agent_passes_them, **overrides})
 
 
 def read_sweep(path: Path) -> Sweep:
+    """With an error that names the key at fault."""
     try:
         sweep = Sweep.model_validate(read_yaml(path))
     except ValidationError as invalid:
@@ -115,7 +108,27 @@ def read_sweep(path: Path) -> Sweep:
             else f"is wrong: {fault['msg'].lower()}"
         )
         raise AcmnError(f"{path}: {key} {cause}") from None
-    for name in sweep.parameters:
-        if name not in OPTIONS:
-            raise AcmnError(f"{path}: unknown option {name}{suggest(name, OPTIONS)}")
     return sweep
+
+
+def check_parameters(sweep: Sweep, overrides: Mapping[str, Any]) -> None:
+    """Each must be an option, which nothing overrides."""
+    for name in sweep.parameters:
+        if name not in all_options():
+            raise AcmnError(f"unknown option {name}{suggest(name, all_options())}")
+        if name in overrides and sweep.parameters[name].varies:
+            raise AcmnError(f"its parameter {name} cannot act, since --{name} sets it for every trial")
+
+
+def _dotted(parameters: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
+    for name, own in parameters.items():
+        if isinstance(own, dict) and list(own) == ["parameters"] and isinstance(own["parameters"], dict):
+            yield from ((f"{name}.{inner}", value) for inner, value in _dotted(own["parameters"]))
+        else:
+            yield name, own
+
+
+def _environment(macro: re.Match[str]) -> str:
+    if macro[1] not in os.environ:
+        raise AcmnError(f"its command needs the environment variable {macro[1]}")
+    return os.environ[macro[1]]

@@ -5,27 +5,44 @@ import os
 import sys
 import threading
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import torch
 import torch._dynamo  # The first optimizer would import it, in every trial.
 
 from acmn.config import Config
-from acmn.errors import AcmnError, within_memory
+from acmn.errors import AcmnError, memory_errors
+from acmn.plugins import load_plugin
 from acmn.training.train import train
 from parsers import ParserError
 
 
-def run_trial(config: Config, folder: Path, log: Path, threads: int, environment: dict[str, str]) -> None:
+class Trial(NamedTuple):
+    """What its process is sent."""
+
+    settings: dict[str, Any]
+    given: frozenset[str]
+    plugins: list[Path]
+    folder: Path
+    log: Path
+    threads: int
+    environment: dict[str, str]
+
+
+def run_trial(trial: Trial) -> None:
+    """Ends the process with a one-line message if the trial is refused."""
     threading.Thread(target=_end_with_the_sweep, daemon=True).start()
     os.environ.clear()
-    os.environ.update(environment)
-    torch.set_num_threads(threads)
-    with log.open("w") as file:
+    os.environ.update(trial.environment)
+    torch.set_num_threads(trial.threads)
+    with trial.log.open("w") as file:
         os.dup2(file.fileno(), sys.stdout.fileno())
         os.dup2(file.fileno(), sys.stderr.fileno())
     try:
-        with within_memory():
-            train(config, folder)
+        with memory_errors():
+            for plugin in trial.plugins:
+                load_plugin(plugin)
+            train(Config(trial.settings, trial.given), trial.folder)
     except (AcmnError, ParserError, OSError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

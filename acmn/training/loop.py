@@ -1,12 +1,9 @@
-"""The training loop. It knows nothing of the task: the head supplies the loss."""
+"""The training loop. It knows nothing of the task: the model supplies the batches and the loss."""
 
-import io
 import math
-import pickle
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
 
 import numpy as np
 import torch
@@ -14,186 +11,124 @@ from torch import Tensor
 from tqdm import tqdm
 
 from acmn.data.dataset import Dataset
-from acmn.errors import AcmnError, reading
-from acmn.files import replacing
-from acmn.hardware import choose_precision, to_device
-from acmn.heads import Model
-from acmn.model.batch import Batch
-from acmn.options import TrainConfig
+from acmn.errors import AcmnError
 from acmn.predictor import Predictor
 from acmn.run import RunFolder
-from acmn.tensors import save_tensors
-from acmn.training.optimizers import build_optimizers, rate_factor
-from acmn.training.team import Team
+from acmn.training.checkpoint import restore_checkpoint, save_checkpoint
+from acmn.training.distributed import Distributed
+from acmn.training.optimizers import lr_schedule
+from acmn.training.step import TrainStep
 from acmn.training.tracking import Tracker
+from acmn.utils.tensors import save_tensors
 
 LOG_EVERY = 50
 SHOWN_TREES = 8
-GRADIENT_NORM = 1.0
-# Below this many parameters, casting costs more time than bfloat16 saves.
-WORTH_MIXED_PRECISION = 5_000_000
-
-
-class Stepper:
-    """One optimisation step, with nothing in it that makes the host wait for a GPU."""
-
-    def __init__(self, model: Model, config: TrainConfig, team: Team) -> None:
-        self.model, self.team = model.to(team.device), team
-        self._weights = [weight for weight in model.parameters() if weight.requires_grad]
-        large = sum(weight.numel() for weight in self._weights) >= WORTH_MIXED_PRECISION
-        precision = choose_precision(config.precision, team.device) if large else config.precision
-        self.autocast = torch.autocast(team.device.type, torch.bfloat16, enabled=precision == "bfloat16")
-        self.optimizers = build_optimizers(model, config)
-
-    def __call__(self, batch: Batch | None, lr: float, progress: float = 0.0, batches: int = 1) -> Tensor:
-        """The team has `batches` for this step. At an epoch's end, a process may have none."""
-        if not self.model.training:
-            self.model.train()
-        loss = torch.zeros(())
-        if batch is not None:
-            with self.autocast:
-                loss = self.model.loss(to_device(batch, self.team.device), progress)
-            loss.backward()
-        self.team.average_gradients(self._weights, batches)
-        torch.nn.utils.clip_grad_norm_(self._weights, GRADIENT_NORM, foreach=True)
-        for optimizer in self.optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = lr
-            optimizer.step()
-            optimizer.zero_grad()
-        return loss.detach()
-
-
-@dataclass
-class Progress:
-    step: int = 0
-    steps: int | None = None  # in all
-    seconds: float = 0.0
-    best_accuracy: float = -1.0
-    losses: list[float] = field(default_factory=list)  # since the last row
-    rows: list[dict[str, float]] = field(default_factory=list)
-
-    def stretch(self, steps: int) -> None:
-        """Another number of processes takes another number of steps, and keeps the share that is done."""
-        self.step, self.steps = self.step * steps // (self.steps or steps), steps
 
 
 class Trainer:
-    def __init__(self, run: RunFolder, predictor: Predictor, team: Team) -> None:
+    """Trains a predictor's model on one dataset, from its start or from the run's checkpoint."""
+
+    def __init__(
+        self, run: RunFolder, predictor: Predictor, train: Dataset, distributed: Distributed
+    ) -> None:
         self.run = run
         self.predictor = predictor
-        self.team = team
-        self.config = predictor.config.train
-        self.step = Stepper(predictor.model, self.config, team)
-        self.progress = self._restore() if run.last.exists() else Progress()
+        self.model = predictor.model
+        self.train = train
+        self.distributed = distributed
+        self.options = predictor.config.train
+        self.batch_size = predictor.batch_size(predictor.config)
+        self.step = TrainStep(self.model, self.options, distributed)
+        self.progress = restore_checkpoint(run, self.model, self.step.optimizers)
 
-    def follow(self, train: Dataset) -> None:
-        """What every process but the leader does."""
-        for _ in self._steps(train, *self._schedule(train)):
+        assert self.options.epochs, "resolved before training"
+        self.epoch_steps = math.ceil(len(self._plan(0)) / distributed.world_size)
+        self.steps = min(self.options.epochs * self.epoch_steps, self.options.max_steps or sys.maxsize)
+        self.progress.stretch(self.steps)
+
+    def work(self) -> None:
+        """What every process but the main one does."""
+        for _ in self._take_steps():
             pass
 
-    def fit(self, train: Dataset, selection: Dataset, tracker: Tracker) -> None:
-        config, progress, (epoch_steps, steps) = self.config, self.progress, self._schedule(train)
-        periods = epoch_steps, steps, config.validate_every or steps
+    def fit(self, validation: Dataset, tracker: Tracker) -> None:
+        """Take the steps that are left, and log, validate and save on the way."""
+        progress = self.progress
+        validation_periods = (self.epoch_steps, self.steps, self.options.validate_every or self.steps)
         started = time.perf_counter() - progress.seconds
-        shown = selection.split.only_examples(
-            np.random.default_rng(0).permutation(len(selection))[:SHOWN_TREES].tolist()
-        )
-        losses = list[Tensor]()
-        with tqdm(desc="training", initial=progress.step, total=steps, unit="step", disable=None) as bar:
-            for loss, lr in self._steps(train, epoch_steps, steps):
+        sample = np.random.default_rng(0).permutation(len(validation))[:SHOWN_TREES]
+        shown = validation.split.only_examples(sample.tolist())
+        losses: list[Tensor] = []
+        with tqdm(desc="training", initial=progress.step, total=self.steps, unit="step", disable=None) as bar:
+            for loss, lr in self._take_steps():
                 losses.append(loss)
                 bar.update()
-                validating = any(progress.step % period == 0 for period in periods)
+                validating = any(progress.step % period == 0 for period in validation_periods)
                 logging = validating or progress.step % LOG_EVERY == 0
-                saving = validating or progress.step % config.checkpoint_every == 0
+                saving = validating or progress.step % self.options.checkpoint_every == 0
                 if logging or saving:
                     self._collect(losses)
                 if logging:
                     row = {"train/loss": float(np.mean(progress.losses)), "train/lr": lr}
                     progress.losses.clear()
+                    row |= self._validate(validation) if validating else {}
+                    epoch = progress.step / self.epoch_steps
+                    row = {
+                        "step": progress.step,
+                        "epoch": epoch,
+                        "seconds": time.perf_counter() - started,
+                    } | row
+                    tracker.log(row)
                     if validating:
-                        row |= self._validate(selection)
-                        bar.write(
-                            _summary(progress.step / epoch_steps, row, time.perf_counter() - started),
-                            sys.stderr,
-                        )
-                    elapsed = time.perf_counter() - started
-                    tracker.log(
-                        {"step": progress.step, "epoch": progress.step / epoch_steps, "seconds": elapsed}
-                        | row
-                    )
+                        bar.write(_summary(row), sys.stderr)
                 if saving:
                     progress.seconds = time.perf_counter() - started
-                    self._save()
+                    save_checkpoint(self.run, self.model, self.step.optimizers, progress)
                     tracker.publish((lambda: self.predictor.explain(shown)) if validating else None)
 
-    def _plan(self, train: Dataset, epoch: int) -> list[np.ndarray]:
-        random = np.random.default_rng([self.config.seed, epoch])
-        return self.predictor.model.plan(train, self.config.batch_size, random)
+    def _plan(self, epoch: int) -> list[np.ndarray]:
+        return self.model.plan(self.train, self.batch_size, np.random.default_rng([self.options.seed, epoch]))
 
-    def _schedule(self, train: Dataset) -> tuple[int, int]:
-        """Steps in an epoch, and in all."""
-        assert self.config.epochs, "settled before training"
-        epoch_steps = math.ceil(len(self._plan(train, 0)) / self.team.size)
-        steps = min(self.config.epochs * epoch_steps, self.config.max_steps or sys.maxsize)
-        self.progress.stretch(steps)
-        return epoch_steps, steps
-
-    def _steps(self, train: Dataset, epoch_steps: int, steps: int) -> Iterator[tuple[Tensor, float]]:
-        progress, team, plan = self.progress, self.team, list[np.ndarray]()
-        while progress.step < steps:
-            epoch, position = divmod(progress.step, epoch_steps)
-            if position == 0 or not plan:
-                plan = self._plan(train, epoch)
-            shared = plan[position * team.size : (position + 1) * team.size]
-            # Seeding every step makes a resumed run draw what an unbroken one would.
-            seed = np.random.SeedSequence([self.config.seed, progress.step, team.rank]).generate_state(1)
-            torch.manual_seed(int(seed[0]))
-            lr = self.config.lr * rate_factor(progress.step, steps)
-            batch = train.batch(shared[team.rank]) if team.rank < len(shared) else None
-            loss = self.step(batch, lr, progress.step / steps, len(shared))
-            progress.step += 1
-            yield loss, lr
+    def _take_steps(self) -> Iterator[tuple[Tensor, float]]:
+        """Yields each step's loss and learning rate."""
+        progress = self.progress
+        rank = self.distributed.rank
+        world_size = self.distributed.world_size
+        while progress.step < self.steps:
+            epoch, position = divmod(progress.step, self.epoch_steps)
+            plan = self._plan(epoch)[position * world_size :][: (self.steps - progress.step) * world_size]
+            batches = iter(self.train.loader(plan[rank::world_size], self.distributed.device))
+            for start in range(0, len(plan), world_size):
+                # Seeding every step makes a resumed run draw what an unbroken one would.
+                seed = np.random.SeedSequence([self.options.seed, progress.step, rank]).generate_state(1)
+                torch.manual_seed(int(seed[0]))
+                lr = self.options.lr * lr_schedule(progress.step, self.steps)
+                contributors = min(world_size, len(plan) - start)
+                loss = self.step(next(batches, None), lr, progress.step / self.steps, contributors)
+                progress.step += 1
+                yield loss, lr
 
     def _collect(self, losses: list[Tensor]) -> None:
+        """Only now does the host wait for the losses."""
         self.progress.losses += torch.stack(losses).tolist()
         losses.clear()
-        weights = torch.stack([weight.detach().sum() for weight in self.predictor.model.parameters()])
+        weights = torch.stack([weight.detach().sum() for weight in self.model.parameters()])
         if not (np.isfinite(self.progress.losses).all() and weights.isfinite().all()):
             raise AcmnError(
                 f"training diverged by step {self.progress.step}, and any earlier checkpoint in "
                 f"{self.run.path} is kept; try a lower --train.lr"
             )
 
-    def _validate(self, selection: Dataset) -> dict[str, float]:
-        metrics = self.predictor.evaluate(selection)["metrics"]
+    def _validate(self, validation: Dataset) -> dict[str, float]:
+        metrics = self.predictor.evaluate(validation)["metrics"]
         if metrics["accuracy"] >= self.progress.best_accuracy:
             self.progress.best_accuracy = metrics["accuracy"]
-            save_tensors(self.run.best, self.predictor.model.state_dict())
+            save_tensors(self.run.best, self.model.state_dict())
         return {f"validation/{key}": value for key, value in metrics.items()}
 
-    def _save(self) -> None:
-        state = {
-            "model": self.predictor.model.state_dict(),
-            "optimizers": [optimizer.state_dict() for optimizer in self.step.optimizers],
-            "progress": asdict(self.progress),
-        }
-        torch.save(state, content := io.BytesIO())  # Writing to a file, it would hide that the disk is full.
-        with replacing(self.run.last) as draft:
-            draft.write_bytes(content.getbuffer())
 
-    def _restore(self) -> Progress:
-        with reading(self.run.last, RuntimeError, EOFError, KeyError, TypeError, pickle.UnpicklingError):
-            state = torch.load(self.run.last, map_location="cpu", weights_only=True)
-            self.predictor.model.load_state_dict(state["model"])
-            for optimizer, stored in zip(self.step.optimizers, state["optimizers"], strict=True):
-                optimizer.load_state_dict(stored)
-            return Progress(**state["progress"])
-
-
-def _summary(epoch: float, row: dict[str, float], seconds: float) -> str:
+def _summary(row: dict[str, float]) -> str:
     return (
-        f"epoch {epoch:.3g}: loss {row['train/loss']:.4f}, "
-        f"validation accuracy {row['validation/accuracy']:.2%}, {seconds:.0f} s"
+        f"epoch {row['epoch']:.3g}: loss {row['train/loss']:.4f}, "
+        f"validation accuracy {row['validation/accuracy']:.2%}, {row['seconds']:.0f} s"
     )

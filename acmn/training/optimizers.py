@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from acmn.hardware import choose_precision
-from acmn.options import TrainConfig
+from acmn.options import TrainOptions
+from acmn.utils.device import choose_precision
 
 WARM_UP = 0.03
 COOL_DOWN = 0.7
@@ -15,9 +15,9 @@ MOMENTUM = 0.9
 NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 NEWTON_SCHULZ_STEPS = 5
 # A matrix thinner than this has too few directions to gain from orthogonal steps.
-THINNEST = 8
+MIN_MATRIX_SIDE = 8
 # Below this many multiplications in a product, casting costs more time than bfloat16 saves.
-WORTH_ROUNDING = 1_500_000
+MIN_PRODUCT_FOR_BFLOAT16 = 1_500_000
 
 
 class Muon(torch.optim.Optimizer):
@@ -43,7 +43,7 @@ class Muon(torch.optim.Optimizer):
                     self.state[weight]["momentum"] = torch.zeros_like(weight)
                 momentum = self.state[weight]["momentum"].lerp_(weight.grad, 1 - MOMENTUM)
                 direction = weight.grad.lerp(momentum, MOMENTUM).flatten(1)
-                is_large = direction.numel() * min(direction.shape) >= WORTH_ROUNDING
+                is_large = direction.numel() * min(direction.shape) >= MIN_PRODUCT_FOR_BFLOAT16
                 direction = orthogonalise(direction.to(self.dtype) if is_large else direction)
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
                 weight.add_(direction.view_as(weight), alpha=-group["lr"] * 0.2 * max(direction.shape) ** 0.5)
@@ -61,22 +61,26 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     return matrix
 
 
-def build_optimizers(model: nn.Module, config: TrainConfig) -> list[torch.optim.Optimizer]:
+def build_optimizers(model: nn.Module, options: TrainOptions) -> list[torch.optim.Optimizer]:
+    """Muon for the matrices and kernels, unless `train.optimizer` is adamw, and AdamW for the rest."""
     embeddings = {id(module.weight) for module in model.modules() if isinstance(module, nn.Embedding)}
-    matrices, others = list[Tensor](), list[Tensor]()
+    matrices: list[Tensor] = []
+    others: list[Tensor] = []
     for weight in (weight for weight in model.parameters() if weight.requires_grad):
         is_matrix = (
-            weight.ndim > 1 and min(weight.flatten(1).shape) >= THINNEST and id(weight) not in embeddings
+            weight.ndim > 1
+            and min(weight.flatten(1).shape) >= MIN_MATRIX_SIDE
+            and id(weight) not in embeddings
         )
         (matrices if is_matrix else others).append(weight)
-    adamw = torch.optim.AdamW(others, config.lr, betas=(0.9, 0.98), weight_decay=0, fused=True)
-    if config.optimizer == "muon" and matrices:
-        dtype = getattr(torch, choose_precision(config.precision, others[0].device))
-        return [adamw, Muon(matrices, config.lr, config.weight_decay, dtype)]
-    adamw.add_param_group({"params": matrices, "weight_decay": config.weight_decay})
+    adamw = torch.optim.AdamW(others, options.lr, betas=(0.9, 0.98), weight_decay=0, fused=True)
+    if options.optimizer == "muon" and matrices:
+        dtype = getattr(torch, choose_precision(options.precision, others[0].device))
+        return [adamw, Muon(matrices, options.lr, options.weight_decay, dtype)]
+    adamw.add_param_group({"params": matrices, "weight_decay": options.weight_decay})
     return [adamw]
 
 
-def rate_factor(step: int, steps: int) -> float:
-    """A short linear rise, a level stretch, and a long linear fall to zero."""
+def lr_schedule(step: int, steps: int) -> float:
+    """The share of the peak rate: a short linear rise, a level stretch, and a long linear fall to zero."""
     return min(1.0, (step + 1) / (WARM_UP * steps), (steps - step) / (COOL_DOWN * steps))

@@ -6,10 +6,10 @@ import pytest
 
 from acmn import AcmnError
 from acmn.config import resolve
-from acmn.data.clevr_grounding import _chains, _referents
+from acmn.data.formats.clevr.grounding import _chains, _referents
 from acmn.data.inputs.scenes import scene_regions
-from acmn.data.parts import Parts, read_split
-from tests.support import edit_records, make_scene, program
+from acmn.data.splits import DataSplits
+from tests.support import edit_records, make_scene, program, reported_split
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def config_of(root, preset="clevr-scenes", **settings):
 def test_every_question_meets_its_own_image(root, preset):
     edit_records(root, "scenes", "val", list.reverse)
     records = edit_records(root, "questions", "val", list.reverse)
-    split = read_split(config_of(root, preset))
+    split = reported_split(config_of(root, preset))
     pictures = [split.pictures[example.picture] for example in split.examples]
     names = [picture["image_filename"] if isinstance(picture, dict) else picture.name for picture in pictures]
     assert names == [record["image_filename"] for record in records]
@@ -37,11 +37,11 @@ def test_copies_in_the_wild_read_like_the_release(root):
         records[1].update(answer=3, program=None)
         del records[2]["image_filename"]
 
-    before = read_split(config_of(root))
+    before = reported_split(config_of(root))
     edit_records(root, "questions", "val", rewrite)
     path = root / "questions" / "CLEVR_val_questions.json"
     path.write_text(path.read_text(), encoding="utf-8-sig")
-    examples = read_split(config_of(root)).examples
+    examples = reported_split(config_of(root)).examples
     assert (examples[0].answer, examples[0].types) == ("yes", ("compare_numbers", "less_than"))
     assert (examples[1].answer, examples[1].types) == ("3", ())
     assert examples[2:] == before.examples[2:]
@@ -60,16 +60,16 @@ def test_a_damaged_file_is_named(root, damage, cause):
     path = root / "questions" / "CLEVR_val_questions.json"
     path.write_text(damage(path.read_text()))
     with pytest.raises(AcmnError, match=cause):
-        read_split(config_of(root))
+        reported_split(config_of(root))
 
 
 def test_a_share_of_the_data_is_the_same_images_each_time_and_none_that_validate(clevr):
     def images(split):
         return {picture["image_filename"] for picture in split.pictures}
 
-    parts = Parts(config_of(clevr))
-    whole, held_out = parts.train, parts.selection
-    first, second = (Parts(config_of(clevr, **{"data.fraction": 0.1})).train for _ in range(2))
+    splits = DataSplits(config_of(clevr))
+    whole, held_out = splits.train, splits.validation
+    first, second = (DataSplits(config_of(clevr, **{"data.fraction": 0.1})).train for _ in range(2))
     assert first.examples == second.examples
     assert len(images(first)) == 48 and images(first) < images(whole)
     assert len(images(held_out)) == 20 and not images(held_out) & images(whole)
@@ -96,3 +96,19 @@ def test_nouns_are_grounded_by_running_the_program():
 def test_two_nouns_with_one_description_are_left_ungrounded():
     cube = frozenset({"cube"})
     assert _referents([(cube, 0), (cube, 1)], ["cube", "left", "of", "the", "cube"]) == {}
+
+
+def test_cogent_trains_on_condition_a_and_names_its_splits(root):
+    for kind in ("questions", "scenes"):
+        shutil.copy(root / kind / f"CLEVR_val_{kind}.json", root / kind / f"CLEVR_valB_{kind}.json")
+        for split in ("train", "val"):
+            (root / kind / f"CLEVR_{split}_{kind}.json").rename(root / kind / f"CLEVR_{split}A_{kind}.json")
+    splits = DataSplits(config_of(root))
+    assert (
+        "trainA" in splits.train.source
+        and "valA" in splits.test.source
+        and "valB" in splits.read("valB").source
+    )
+    assert splits.groundings(splits.test)
+    with pytest.raises(AcmnError, match="its splits are trainA, valA, valB"):
+        splits.read("testB")

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from acmn import AcmnError
 from acmn.config import resolve
 from acmn.data.inputs.scenes import scene_regions
-from acmn.data.parts import Parts
 from acmn.data.pictures import open_regions
+from acmn.data.splits import DataSplits
 from acmn.sweeps.spec import read_sweep
 from tests import samples
 from tests.support import make_scene, write_clevr
@@ -79,7 +79,7 @@ def reader(request, tmp_path_factory):
     preset, write, pattern = READERS[request.param]
     root = tmp_path_factory.mktemp("fuzzed")
     config, file = resolve(preset, {"data.path": str(write(root))}), next(root.glob(pattern))
-    assert Parts(config).train.examples
+    assert DataSplits(config).train.examples
     yield config, file, file.read_bytes()
     shutil.rmtree(root)
 
@@ -93,7 +93,7 @@ def test_a_damaged_data_set(reader, edits, data):
     else:
         file.write_bytes(edited(content, edits))
     with suppress(AcmnError):
-        split = Parts(config).train
+        split = DataSplits(config).train
         assert all(isinstance(e.text, str) and 0 <= e.picture < len(split.pictures) for e in split.examples)
 
 

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -12,11 +13,15 @@ from acmn import AcmnError
 from acmn.build import build_input
 from acmn.config import resolve
 from acmn.data.example import Example, Split
+from acmn.data.inputs import pretrained
 from acmn.data.inputs.pixels import PixelInput
 from acmn.data.inputs.scenes import scene_regions
-from acmn.data.parts import read_split
 from acmn.data.pictures import open_image
-from tests.support import make_scene
+from tests.support import make_scene, reported_split
+
+
+def pixel_input():
+    return PixelInput(resolve("sort-of-clevr", {"image.height": 16, "image.width": 16}), torch.device("cpu"))
 
 
 @pytest.fixture
@@ -28,11 +33,27 @@ def files(tmp_path):
 
 
 def test_a_changed_image_misses_the_cache(files, tmp_path):
-    pixels = PixelInput((16, 16))
+    pixels = pixel_input()
     assert pixels.encode(files, tmp_path / "cache")[3].max() == 3
     Image.new("RGB", (20, 20), (200,) * 3).save(files.pictures[3])
-    os.utime(files.pictures[3], (1, 1))
     assert pixels.encode(files, tmp_path / "cache")[3].max() == 200
+
+
+def test_an_image_of_equal_size_and_time_is_known_by_its_content(tmp_path):
+    path = tmp_path / "a.bmp"
+    split = Split("s", "", [Example("", 0, "?")], [path])
+    for shade in (10, 20):
+        Image.new("RGB", (20, 20), (shade,) * 3).save(path)
+        os.utime(path, (1, 1))
+        time.sleep(0.03)
+        assert pixel_input().encode(split, tmp_path / "cache")[0].max() == shade
+
+
+def test_an_unchanged_image_is_not_opened_again(files, tmp_path, monkeypatch):
+    time.sleep(0.03)
+    pixel_input().encode(files, tmp_path / "cache")
+    monkeypatch.setattr(Image, "open", None)
+    assert pixel_input().encode(files, tmp_path / "cache")[69].max() == 69
 
 
 @pytest.mark.parametrize(
@@ -41,7 +62,7 @@ def test_a_changed_image_misses_the_cache(files, tmp_path):
 def test_a_bad_image_is_named_with_its_row(files, tmp_path, damage):
     damage(files.pictures[5])
     with pytest.raises(AcmnError, match=r"table\.csv, row 7: cannot read .*5\.png"):
-        PixelInput((16, 16)).encode(files, tmp_path / "cache")
+        pixel_input().encode(files, tmp_path / "cache")
 
 
 @pytest.mark.parametrize(
@@ -49,6 +70,9 @@ def test_a_bad_image_is_named_with_its_row(files, tmp_path, damage):
     [
         (Image.new("L", (4, 4), 100), ".png", (100, 100, 100)),
         (Image.new("I;16", (4, 4), 100 * 256), ".png", (100, 100, 100)),
+        (Image.new("I;16", (4, 4), 100 * 256), ".pgm", (100, 100, 100)),
+        (Image.new("I", (4, 4), 100 * 256), ".tiff", (100, 100, 100)),
+        (Image.new("F", (4, 4), 100 / 255), ".tiff", (100, 100, 100)),
         (Image.new("RGBA", (4, 4), (0, 0, 0, 0)), ".png", (255, 255, 255)),
         (Image.new("CMYK", (4, 4), (0, 255, 255, 0)), ".tiff", (255, 0, 0)),
     ],
@@ -56,6 +80,15 @@ def test_a_bad_image_is_named_with_its_row(files, tmp_path, damage):
 def test_images_are_read_as_a_viewer_shows_them(tmp_path, image, suffix, expected):
     image.save(tmp_path / f"image{suffix}")
     assert open_image(tmp_path / f"image{suffix}").getpixel((0, 0)) == expected
+
+
+@pytest.mark.parametrize(
+    ("mode", "value"), [("I", -1000), ("I", 70_000), ("I", 200), ("F", 3.5), ("F", np.nan)]
+)
+def test_grey_values_with_no_known_white_are_refused(tmp_path, mode, value):
+    Image.new(mode, (4, 4), value).save(tmp_path / "deep.tiff")
+    with pytest.raises(AcmnError, match=r"deep\.tiff: its grey values run from"):
+        open_image(tmp_path / "deep.tiff")
 
 
 def test_a_photograph_is_turned_upright(tmp_path):
@@ -85,8 +118,8 @@ def test_backbone_features_equal_the_stock_model_and_any_other_setting_misses_th
     features = []
     for change in changes:
         config = resolve("clevr-paper", base | change)
-        split = read_split(config)
-        features.append(build_input(config.image, torch.device("cpu")).encode(split, tmp_path / "cache"))
+        split = reported_split(config)
+        features.append(build_input(config, torch.device("cpu")).encode(split, tmp_path / "cache"))
     assert len(list((tmp_path / "cache").glob("*.rows"))) == len(changes)
 
     pixels = torch.tensor(np.array(Image.open(split.pictures[0]).convert("RGB"))) / 255
@@ -103,7 +136,7 @@ def test_a_backbone_that_is_not_a_resnet_is_refused(resnet, tmp_path):
     (folder / "config.json").write_text('{"model_type": "vit"}')
     config = resolve("clevr", {"image.backbone": str(folder), "image.precision": "float32"})
     with pytest.raises(AcmnError, match="it is a vit"):
-        build_input(config.image, torch.device("cpu"))
+        build_input(config, torch.device("cpu"))
 
 
 @pytest.mark.parametrize(
@@ -122,7 +155,7 @@ def test_a_bad_scene_is_named(scene, cause):
 
 DOWNLOADED = """
 import socket, torch
-from acmn.data.frozen import TextModel
+from acmn.data.inputs.text_model import TextModel
 
 def refuse(*_):
     raise SystemExit("it asked the hub")
@@ -146,4 +179,58 @@ def test_a_downloaded_model_is_loaded_without_asking_the_hub(models, tmp_path):
 def test_a_missing_model_folder_is_named(tmp_path):
     config = resolve("clevr", {"image.backbone": str(tmp_path / "gone"), "image.precision": "float32"})
     with pytest.raises(AcmnError, match="gone does not exist"):
-        build_input(config.image, torch.device("cpu"))
+        build_input(config, torch.device("cpu"))
+
+
+LAYERS = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+VISION_MODELS = {
+    "swin": {
+        "image_size": 32,
+        "patch_size": 4,
+        "embed_dim": 8,
+        "depths": [1, 1],
+        "num_heads": [1, 1],
+        "window_size": 2,
+    },
+    "vit_mae": LAYERS | {"image_size": 32, "patch_size": 8},
+    "siglip_vision_model": LAYERS | {"image_size": 32, "patch_size": 8},
+    "dinov2": LAYERS | {"image_size": 32, "patch_size": 8},
+}
+
+
+def patch_input(architecture, folder, **settings):
+    from transformers import AutoConfig, AutoModel
+
+    torch.manual_seed(0)
+    AutoModel.from_config(AutoConfig.for_model(architecture, **VISION_MODELS[architecture])).save_pretrained(
+        folder
+    )
+    sizes = {"image.height": 32, "image.width": 32, "image.patches": 4, "image.precision": "float32"}
+    config = resolve("sort-of-clevr", sizes | {"image.input": "patches", "image.backbone": folder} | settings)
+    return build_input(config, torch.device("cpu"))
+
+
+@pytest.mark.parametrize("architecture", VISION_MODELS)
+def test_a_patch_stays_where_it_is_in_any_architecture(architecture, tmp_path, capsys):
+    patches = patch_input(architecture, tmp_path)
+    assert "has no preprocessor_config.json" in capsys.readouterr().err
+    pixels = np.full((2, 32, 32, 3), 128, np.uint8)
+    pixels[1, :8, 24:] = np.random.default_rng(0).integers(0, 255, (8, 8, 3))
+    plain, marked = patches.describe(pixels)[:, 1:].astype(float)
+    assert np.linalg.norm(marked - plain, axis=1).argmax() == 3
+
+
+def test_a_model_with_no_class_token_is_summed_up_by_its_own_pooler(tmp_path):
+    patches = patch_input("siglip_vision_model", tmp_path)
+    pixels = np.random.default_rng(0).integers(0, 255, (1, 32, 32, 3), np.uint8)
+    pooled = patches.model(torch.tensor(pixels).permute(0, 3, 1, 2) / 127.5 - 1).pooler_output
+    np.testing.assert_allclose(
+        patches.describe(pixels)[:, 0], torch.nn.functional.normalize(pooled), atol=2e-3
+    )
+    assert not patch_input("siglip_vision_model", tmp_path, **{"image.assume": "vit"}).pools
+
+
+def test_each_device_has_its_own_copy_of_a_model(models):
+    first = pretrained.load(str(models["vit"]), torch.device("cpu")).model
+    pretrained.load(str(models["vit"]), torch.device("meta"))
+    assert first.device.type == "cpu"

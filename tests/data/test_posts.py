@@ -6,12 +6,13 @@ import pytest
 import torch
 
 from acmn import AcmnError
-from acmn.build import build_frozen
 from acmn.config import resolve
 from acmn.data.cleaning import STEPS, cleaner
 from acmn.data.example import Example, Split
-from acmn.data.mvsa import read_texts
-from acmn.data.parts import Parts
+from acmn.data.formats import format_of
+from acmn.data.formats.mvsa import read_texts
+from acmn.data.inputs.frozen import FrozenEncoders
+from acmn.heads.sentiment.streams import build_streams
 from parsers import load_parser, make_tree
 from tests.samples import write_csv
 
@@ -19,7 +20,8 @@ TWEET = "RT @ann: café #fun 24 😀 https://t.co/a#b"
 
 
 def whole(path, **settings):
-    return Parts(resolve("sentiment", {"data.path": str(path)} | settings)).whole
+    config = resolve("sentiment", {"data.path": str(path)} | settings)
+    return format_of(config).read(config, "train")
 
 
 def test_labels_are_pooled_and_conflicts_counted(tmp_path):
@@ -109,12 +111,13 @@ def frozen_with(**streams):
     settings = {f"streams.{name}": None for name in ("clip_image", "text", "tone")} | {"text.encoder": None}
     settings |= {"image.height": 32, "image.width": 32, "image.precision": "float32"}
     settings |= {f"streams.{name}": str(model) for name, model in streams.items()}
-    return build_frozen(resolve("sentiment", settings), torch.device("cpu"))
+    return FrozenEncoders(None, build_streams(resolve("sentiment", settings), torch.device("cpu")))
 
 
 @pytest.mark.parametrize("name", ["clip", "siglip"])
 def test_paired_streams_equal_the_stock_models_vectors(models, name):
     from transformers import AutoModel, AutoTokenizer
+    from transformers.image_utils import OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
 
     pixels = np.random.default_rng(0).integers(0, 255, (32, 32, 3), np.uint8)
     split = Split("s", "", [Example("", 0, "")], [pixels])
@@ -122,9 +125,8 @@ def test_paired_streams_equal_the_stock_models_vectors(models, name):
     _, streams = frozen.encode(split, [["plain", "awful"]], np.zeros(1, int), None)
 
     stock, tokenizer = AutoModel.from_pretrained(models[name]), AutoTokenizer.from_pretrained(models[name])
-    planes = (torch.tensor(pixels) / 255 - torch.tensor([0.485, 0.456, 0.406])) / torch.tensor(
-        [0.229, 0.224, 0.225]
-    )
+    mean, deviation = map(torch.tensor, (OPENAI_CLIP_MEAN, OPENAI_CLIP_STD) if name == "clip" else (0.5, 0.5))
+    planes = (torch.tensor(pixels) / 255 - mean) / deviation
     tokens = tokenizer(["plain awful"], padding="max_length", max_length=40, return_tensors="pt")
     expected = stock(**tokens, pixel_values=planes.permute(2, 0, 1)[None])
     for ours, theirs in (

@@ -7,24 +7,24 @@ from hypothesis import strategies as st
 
 from acmn import AcmnError
 from acmn.config import resolve
-from acmn.data.expressions import Scene
-from acmn.data.parts import Parts
+from acmn.data.formats.clevr.expressions import Scene
+from acmn.data.splits import DataSplits
 from tests.samples import write_refcoco
 from tests.support import COLOURS, SHAPES, make_scene
 
 
-def parts_of(path):
-    return Parts(resolve("refer", {"data.path": str(path)}))
+def splits_of(path):
+    return DataSplits(resolve("refer", {"data.path": str(path)}))
 
 
 def test_refcoco_joins_its_test_splits_and_cuts_boxes_to_the_image(tmp_path):
-    parts = parts_of(write_refcoco(tmp_path))
-    assert parts.selection.name == "val" and {e.types for e in parts.report.examples} == {
+    splits = splits_of(write_refcoco(tmp_path))
+    assert splits.validation.name == "val" and {e.types for e in splits.test.examples} == {
         ("testA",),
         ("testB",),
     }
-    for example in parts.train.examples:
-        box = parts.train.pictures[example.picture].box(int(example.answer))
+    for example in splits.train.examples:
+        box = splits.train.pictures[example.picture].box(int(example.answer))
         assert box == ([2, 8, 10, 12] if "left" in example.text else [20, 8, 12, 12])
 
 
@@ -35,12 +35,14 @@ def test_a_crafted_pickle_runs_no_code(tmp_path):
 
     (write_refcoco(tmp_path) / "refs(unc).p").write_bytes(pickle.dumps([Crafted()]))
     with pytest.raises(AcmnError, match="only plain data"):
-        parts_of(tmp_path)
+        splits_of(tmp_path)
     assert not (tmp_path / "ran").exists()
 
 
 def test_sunspot_is_read_whole(real_data):
-    splits = parts_of(real_data("sunspot")).labelled_splits()
+    splits = DataSplits(
+        resolve("refer", {"data.path": real_data("sunspot"), "image.input": "labels"})
+    ).read_all()
     assert sum(len(split.examples) for split in splits) == 7910
     assert all(((p.boxes >= 0) & (p.boxes <= 1)).all() for split in splits for p in split.pictures)
 
@@ -85,5 +87,5 @@ def test_a_generated_expression_picks_out_its_object_and_needs_its_relation(obje
 
 
 def test_at_least_half_of_the_expressions_for_real_scenes_are_relational(clevr_sample):
-    types = [example.types[0] for example in parts_of(clevr_sample).whole.examples]
+    types = [example.types[0] for example in splits_of(clevr_sample).whole.examples]
     assert types.count("relational") >= len(types) / 2

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from acmn.config import resolve
-from acmn.data import sort_of_clevr
-from acmn.data.sort_of_clevr import COLOURS, answers_about, draw, place_objects
+from acmn.data.formats import sort_of_clevr
+from acmn.data.formats.sort_of_clevr import COLOURS, answers_about, draw, place_objects
 
 CENTRES = np.array([[69, 69], [5, 5], [20, 5], [5, 20], [37, 38], [20, 20]])
 SHAPES = np.array([0, 0, 0, 0, 1, 0])

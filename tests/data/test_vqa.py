@@ -1,4 +1,3 @@
-import base64
 import json
 from itertools import combinations
 
@@ -10,9 +9,9 @@ from hypothesis import strategies as st
 import acmn
 from acmn import AcmnError
 from acmn.config import resolve
-from acmn.data.parts import Parts
+from acmn.data.splits import DataSplits
 from acmn.data.vqa_score import normalise, vqa_score
-from tests.samples import COLOURS, write_vqa
+from tests.samples import COLOURS, write_regions, write_vqa
 from tests.support import result_of, train
 
 PIXELS = {"image.input": "pixels", "train.epochs": 1}
@@ -55,10 +54,10 @@ def test_normalising(given, expected):
 
 
 def test_every_question_meets_its_own_image_and_answers(vqa):
-    parts = Parts(resolve("vqa2", {"data.path": vqa.parent.joinpath(vqa.name).as_posix()}))
-    assert parts.report.name == "val" and parts.selection.name == "held-out"
-    for example in parts.whole.examples:
-        id = int(parts.whole.pictures[example.picture].stem[-12:])
+    splits = DataSplits(resolve("vqa2", {"data.path": vqa.parent.joinpath(vqa.name).as_posix()}))
+    assert splits.test.name == "val" and splits.validation.name == "held-out"
+    for example in splits.whole.examples:
+        id = int(splits.whole.pictures[example.picture].stem[-12:])
         assert (int(example.id), example.answer) == (1000 * id, COLOURS[id % 3])
 
 
@@ -66,9 +65,9 @@ def test_targets_are_soft_and_the_submission_is_the_servers(vqa, command, tmp_pa
     run = train(tmp_path / "run", "vqa2", {"data.path": vqa} | PIXELS)
     assert {"accuracy/other", "accuracy/what color"} < set(result_of(run)["metrics"])
     predictor = acmn.load(run)
-    dataset = predictor.preparation.dataset(Parts(predictor.config).report, ["pink", "red"])
+    dataset = predictor.preprocessor.dataset(DataSplits(predictor.config).test, ["pink", "red"])
     assert dataset.target_ids[0, :2].tolist() == [1, 0]
-    assert dataset.target_credits[0, :3].tolist() == pytest.approx([1, 0.6, 0])
+    assert dataset.soft_targets[0, :3].tolist() == pytest.approx([1, 0.6, 0])
 
     command("eval", run, "--split", "test")
     submission = json.loads((run / "answers-test.json").read_text())
@@ -91,23 +90,16 @@ def test_vqa_cp_is_read_as_released_and_chooses_its_checkpoint_in_domain(tmp_pat
     root = write_vqa(
         tmp_path / "cp", {"train": [3 * n for n in range(18)] + [100], "test": [1, 4]}, bare=True
     )
-    parts = Parts(resolve("vqa-cp", {"data.path": str(root)}))
-    ids = [{e.id for e in split.examples} for split in (parts.train, parts.selection, parts.in_domain)]
+    splits = DataSplits(resolve("vqa-cp", {"data.path": str(root)}))
+    ids = [{e.id for e in split.examples} for split in (splits.train, splits.validation, splits.in_domain)]
     assert sum(map(len, ids)) == len(set.union(*ids)) == 19
     metrics = result_of(train(tmp_path / "run", "vqa-cp", {"data.path": root} | PIXELS))["metrics"]
     assert (metrics["baseline/prior"], metrics["baseline/inverted_prior"]) == (0, 1)
     assert "in_domain/accuracy" in metrics
 
 
-def test_bottom_up_features_are_found_by_image_id(vqa, tmp_path):
-    def row(id):
-        arrays = [[0, 0, 16, 32], [16, 0, 32, 32]], [np.eye(3)[id % 3], [1, 1, 1]]
-        return "\t".join(
-            [str(id), "32", "32", "2", *(base64.b64encode(np.float32(a)).decode() for a in arrays)]
-        )
-
-    tsv = tmp_path / "regions.tsv"
-    tsv.write_text("\r\n".join(map(row, range(100, 0, -1))))
+def test_bottom_up_features_are_found_by_image_id(vqa, command, tmp_path):
+    tsv = write_regions(tmp_path / "regions.tsv", [*range(100, 41, -1), *range(39, 0, -1)])
     settings = {"data.path": vqa, "image.regions": tsv, "train.epochs": 12, "train.batch_size": 6}
     run = train(tmp_path / "run", "vqa2", settings)
     assert result_of(run)["metrics"]["accuracy"] == 1
@@ -115,3 +107,15 @@ def test_bottom_up_features_are_found_by_image_id(vqa, tmp_path):
     assert answer.answer == COLOURS[62 % 3] and answer.picture.boxes[1].tolist() == [0.5, 0, 1, 1]
     with pytest.raises(AcmnError, match="no row for the image 500"):
         acmn.load(run).ask("500.jpg", "What color is the box?")
+
+    write_regions(tmp_path / "test2015.tsv", (40, 41))
+    command("eval", run, "--split", "test", "--image.regions", tmp_path / "test2015.tsv")
+    submission = json.loads((run / "answers-test.json").read_text())
+    assert [own["answer"] for own in submission] == [COLOURS[41 % 3], COLOURS[40 % 3]]
+
+
+def test_questions_with_no_prediction_are_counted(vqa, command, tmp_path):
+    (tmp_path / "some.json").write_text('[{"question_id": 30000, "answer": "Red "}]')
+    result = json.loads(command("score", tmp_path / "some.json", "--data.path", vqa, "--json"))
+    assert (result["count"], result["metrics"]["accuracy"], list(result["left_out"].values())) == (1, 1, [5])
+    assert "Left out 5 of the 6 questions" in command("score", tmp_path / "some.json", "--data.path", vqa)

@@ -5,11 +5,11 @@ import pytest
 
 import acmn
 from acmn import AcmnError
-from acmn.data.parts import Parts, read_split
-from acmn.explain.faithfulness import faithfulness
-from acmn.interventions import find_node
+from acmn.data.splits import DataSplits
+from acmn.evaluation.faithfulness import faithfulness
+from acmn.model.tree.interventions import find_node
 from parsers import format_tree, make_tree
-from tests.support import make_scene
+from tests.support import make_scene, reported_split
 
 SCENE = make_scene(("red", "cube", 2), ("blue", "sphere", -1), ("green", "cylinder", 0))
 COUNT = "How many things are left of the red object?"
@@ -75,8 +75,8 @@ def test_a_bad_intervention_is_named(predictor):
 
 
 def test_faithfulness_passes_true_groundings_and_fails_false_ones(predictor):
-    split = read_split(predictor.config)
-    dataset, groundings = predictor.prepare(split), Parts(predictor.config).groundings(split)
+    split = reported_split(predictor.config)
+    dataset, groundings = predictor.prepare(split), DataSplits(predictor.config).groundings(split)
     scores = faithfulness(predictor, dataset, groundings)
     assert scores["pointing/accuracy"] > 0.95 and 1 / 4 < scores["pointing/chance"] < 1 / 3
     assert scores["deletion/attended"] > scores["deletion/random"]

@@ -18,6 +18,7 @@ from acmn.data.example import Example
 from acmn.explain import save
 from acmn.explain.drawing import Box, Raster, Text
 from acmn.explain.layout import CARD, draw
+from acmn.utils.outputs import OutputFile
 from tests.support import make_scene, tree_with
 
 AWKWARD = r"""Is <b>&amp;</b> "it" $\frac$ or $5 </script><img src=x onerror=alert(1)> ${title}?"""
@@ -131,7 +132,7 @@ def test_chromium_drives_the_page_without_an_error_or_a_request(scene_run, tmp_p
     counting = predictor.ask(SCENE, "How many things are left of the red object?")
     wrong = answer_for(["the", "cube"], [1, -1], Image.new("RGB", (300, 200)), (2, 3))
     wrong = replace(wrong, example=wrong.example._replace(types=("<odd>",)))
-    save([counting, predictor.ask(SCENE, AWKWARD), wrong], tmp_path / "page.html")
+    save([counting, predictor.ask(SCENE, AWKWARD), wrong], OutputFile(tmp_path / "page.html"))
 
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]

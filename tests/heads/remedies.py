@@ -5,13 +5,13 @@ from random import Random
 import numpy as np
 import torch
 
-from acmn.build import Sizes, build_model
+from acmn.build import Sizes
 from acmn.config import resolve
-from acmn.data.corpus import Corpus
+from acmn.data.collate import Corpus
 from acmn.data.dataset import Dataset
 from acmn.data.example import Example, Split
 from acmn.data.vocabulary import Vocabulary
-from tests.support import WORDS, tree_with
+from tests.support import WORDS, build_model, tree_with
 
 ANSWERS = ["yes", "no", "2"]
 SMALL = {f"model.{width}": 12 for width in ("embedding", "lstm", "cell", "fusion", "state", "classifier")}

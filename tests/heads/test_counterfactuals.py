@@ -8,14 +8,14 @@ import torch
 
 from acmn import AcmnError
 from acmn.config import resolve
-from acmn.data.importance import importance_maps
+from acmn.data.formats.sort_of_clevr import COLOURS
 from acmn.data.inputs.description import caption_of
-from acmn.data.parts import Parts
-from acmn.data.sort_of_clevr import COLOURS
+from acmn.data.splits import DataSplits
 from acmn.heads import Output
 from acmn.heads.priors import REMEDIES
 from acmn.heads.priors.critical import Critical, by_gradient, by_tree, without_cells, without_words
-from acmn.model.trunk import own_images, own_texts
+from acmn.heads.priors.importance import importance_maps
+from acmn.model.trunk import expand_examples
 from tests.heads.remedies import TRUTH, gradient, make
 from tests.support import make_scene
 
@@ -24,7 +24,7 @@ EVERY = torch.ones(1, 3, dtype=torch.bool)
 
 
 def apart(model, batch):
-    return own_texts(*own_images(batch, model.trunk.sense(batch)))
+    return expand_examples(batch, model.trunk.sense(batch))
 
 
 @pytest.mark.parametrize("variant", ["default", "paper", "mac"])
@@ -45,19 +45,19 @@ def test_every_remedy_gives_the_trunk_a_finite_gradient(remedy, images):
 
 def test_gradients_find_the_cell_and_the_word_that_carry_the_answer():
     model, batch = make("css")
-    batch, senses = apart(model, batch)
-    carried = senses.cells.features[:, 2].square().mean(1) + senses.embedded[:, 3].square().mean(1)
+    batch, encoded = apart(model, batch)
+    carried = encoded.cells.features[:, 2].square().mean(1) + encoded.embedded[:, 3].square().mean(1)
     scores = torch.eye(3)[TRUTH] * carried[:, None]
-    critical = by_gradient(Output(scores, None), batch, senses)
+    critical = by_gradient(Output(scores, None), batch, encoded)
     assert [part.nonzero()[:, 1].tolist() for part in critical] == [[2] * 5, [3] * 5]
 
 
 def test_the_tree_gives_its_deepest_phrase_and_where_it_looked():
     model, batch = make("css-tree")
-    batch, senses = apart(model, batch)
-    output = model.reason(batch, senses)
+    batch, encoded = apart(model, batch)
+    output = model.reason(batch, encoded)
     looked = output.reading._replace(attention=torch.eye(4)[[1] * len(batch.forest.word)])
-    critical = by_tree(output._replace(reading=looked), batch, senses)
+    critical = by_tree(output._replace(reading=looked), batch, encoded)
     assert [part.nonzero()[:, 1].tolist() for part in critical] == [[1] * 5, [3] * 5]
 
 
@@ -66,32 +66,32 @@ def test_css_turns_the_label_off_only_when_the_critical_part_alone_ranks_it_in_t
     model, batch = make("css")
     without = torch.zeros(5, 3, requires_grad=True)
     scores = {"without": without, "only": torch.cat([torch.eye(3)[TRUTH], torch.full((5, rivals), 2.0)], 1)}
-    model.reason = lambda batch, senses: Output(scores[senses], None)
+    model.reason = lambda batch, encoded: Output(scores[encoded], None)
     model.counterfactual(batch, "without", "only").backward()
     assert ((without.grad[range(5), TRUTH] > 0) == suffices).all()
 
 
 def test_what_is_hidden_cannot_reach_the_answer():
     model, batch = make("css")
-    batch, senses = apart(model, batch)
+    batch, encoded = apart(model, batch)
     cell, word = torch.eye(4)[[0] * 5].bool(), torch.eye(5)[[3] * 5].bool()
-    scores = model.reason(batch, without_words(without_cells(senses, cell), word)).scores
-    by_cell, by_word = torch.autograd.grad(scores.sum(), (senses.cells.features, senses.embedded))
+    scores = model.reason(batch, without_words(without_cells(encoded, cell), word)).scores
+    by_cell, by_word = torch.autograd.grad(scores.sum(), (encoded.cells.features, encoded.embedded))
     assert not by_cell[cell].any() and not by_word[word].any() and by_cell[~cell].any()
 
 
 def test_a_mutation_changes_the_answer_as_it_should():
     model, batch = make("mutant", PIXELS, **{"model.keep": 16})
-    batch, senses = apart(model.eval(), batch)
-    critical = Critical(senses.cells.origin == 0, torch.eye(5)[[3] * 5].bool())
-    negated, answers = model.mutate("negate", batch, senses, critical)
+    batch, encoded = apart(model.eval(), batch)
+    critical = Critical(encoded.cells.origin == 0, torch.eye(5)[[3] * 5].bool())
+    negated, answers = model.mutate("negate", batch, encoded, critical)
     assert answers.tolist() == [1, 1, 1, 0, 2]
-    assert (negated.embedded != senses.embedded).any(-1).any(-1).tolist() == [True] * 4 + [False]
+    assert (negated.embedded != encoded.embedded).any(-1).any(-1).tolist() == [True] * 4 + [False]
     for kind in ("mask", "remove", "invert"):
-        assert model.mutate(kind, batch, senses, critical)[1].tolist() == [model.unknown] * 5
+        assert model.mutate(kind, batch, encoded, critical)[1].tolist() == [model.unknown] * 5
     expected = batch.images.clone()
     expected[:, :8, :8] = 255 - expected[:, :8, :8]
-    inverted = model.mutate("invert", batch, senses, critical)[0].cells.features
+    inverted = model.mutate("invert", batch, encoded, critical)[0].cells.features
     torch.testing.assert_close(inverted, model.trunk.image_encoder(expected).features)
 
 
@@ -122,8 +122,8 @@ def test_scr_charges_for_a_stronger_bystander_and_for_a_rival_that_leans_on_the_
 @pytest.mark.parametrize("shape", [(6,), (9, 9)])
 def test_importance_from_programs_marks_the_object_that_is_named(shape):
     config = resolve("sort-of-clevr", {"data.train_images": 3, "image.input": "labels"})
-    split = Parts(config).train.where(lambda example: example.group == "left")
-    for example, own in zip(split.examples, importance_maps(config, split, shape), strict=True):
+    split = DataSplits(config).train.where(lambda example: example.group == "left")
+    for example, own in zip(split.examples, importance_maps(config, None, split, shape), strict=True):
         named = list(COLOURS).index(example.text.split()[2])
         x, y = split.pictures[example.picture].boxes[named].reshape(2, 2).mean(0)
         assert own.nonzero()[0].tolist() == [named if len(shape) == 1 else int(9 * y) * 9 + int(9 * x)]
@@ -131,12 +131,12 @@ def test_importance_from_programs_marks_the_object_that_is_named(shape):
 
 def test_importance_from_a_file_goes_by_id(tmp_path):
     path = tmp_path / "maps.jsonl"
-    config = resolve("sort-of-clevr", {"data.train_images": 1, "head.importance": str(path)})
+    config = resolve("sort-of-clevr", {"data.train_images": 1})
     path.write_text(json.dumps({"id": 2, "importance": [0, 4, 2]}))
-    maps = importance_maps(config, Parts(config).train, (4,))
+    maps = importance_maps(config, str(path), DataSplits(config).train, (4,))
     assert maps[2].tolist() == [0, 1, 0.5, 0] and maps.sum() == 1.5
     with pytest.raises(AcmnError, match="row 1: it needs up to 2 numbers"):
-        importance_maps(config, Parts(config).train, (2,))
+        importance_maps(config, str(path), DataSplits(config).train, (2,))
 
 
 def test_sar_learns_to_overrule_the_selector(monkeypatch):
@@ -168,10 +168,10 @@ def test_regat_relates_regions_by_the_question_in_any_order_and_ignores_padding(
     shuffled = torch.cat([batch.images[:, [2, 0, 3, 1]], torch.zeros(5, 2, 9)], 1)
     torch.testing.assert_close(model(batch._replace(images=shuffled)).scores, scores, atol=1e-5, rtol=0)
     inner = model.trunk.trunk.reason
-    model.trunk.trunk.reason = lambda batch, senses: seen.append(senses) or inner(batch, senses)
-    model.trunk.reason(batch, senses := model.trunk.sense(batch))
+    model.trunk.trunk.reason = lambda batch, encoded: seen.append(encoded) or inner(batch, encoded)
+    model.trunk.reason(batch, encoded := model.trunk.sense(batch))
     by_cell, by_word = torch.autograd.grad(
-        seen[0].cells.features[0, 0].sum(), (senses.cells.features, senses.embedded)
+        seen[0].cells.features[0, 0].sum(), (encoded.cells.features, encoded.embedded)
     )
     assert by_cell[0].any(-1).all() and by_word.any() and not by_cell[1:].any()
 

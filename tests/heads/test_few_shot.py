@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from torch.nn import functional as F
 
 from acmn.config import resolve
-from acmn.data.episodes import EpisodeSampler
 from acmn.data.example import Example, Split
-from acmn.data.parts import Parts
+from acmn.data.splits import DataSplits
 from acmn.heads.few_shot import METHODS
-from acmn.heads.few_shot.base import divide
-from tests.samples import save_square
+from acmn.heads.few_shot.base import support_and_queries
+from acmn.heads.few_shot.episodes import EpisodeSampler
+from tests.samples import write_omniglot
 
 WIDTH = 16
 
@@ -36,7 +36,7 @@ def test_an_episode_has_distinct_classes_and_no_example_twice(sizes, seed):
 def test_a_method_classifies_each_query_from_the_support_alone(name):
     torch.manual_seed(0)
     method = METHODS[name](WIDTH, 9).eval()
-    support, queries, truth = divide(episodes(3, 4, 5), shots=2)
+    support, queries, truth = support_and_queries(episodes(3, 4, 5), shots=2)
     with torch.no_grad():
         scores = method.classify(support, queries)
         alone = method.classify(support[1:2], queries[1:2, :1])
@@ -47,23 +47,32 @@ def test_a_method_classifies_each_query_from_the_support_alone(name):
 @pytest.mark.parametrize("name", METHODS)
 def test_a_methods_loss_reaches_the_support_and_the_queries(name):
     embedded = episodes(1, 4, 3)[0].requires_grad_()
-    METHODS[name](WIDTH, 9).episode_loss(*divide(embedded, 1), torch.arange(4)).backward()
+    METHODS[name](WIDTH, 9).episode_loss(*support_and_queries(embedded, 1), torch.arange(4)).backward()
     assert embedded.grad.any(-1).all()
 
 
 def test_prototypes_are_compared_by_squared_distance():
-    method, (support, queries, _) = METHODS["prototypical"](WIDTH, 9), divide(episodes(2, 4, 5), 3)
+    method, (support, queries, _) = (
+        METHODS["prototypical"](WIDTH, 9),
+        support_and_queries(episodes(2, 4, 5), 3),
+    )
     expected = -method.log_scale.exp() * torch.cdist(queries, support.mean(2)).square() / 2
     torch.testing.assert_close(method.classify(support, queries).log_softmax(-1), expected.log_softmax(-1))
 
 
 def test_maml_differentiates_through_its_inner_steps():
-    method, (support, queries, _) = METHODS["maml"](WIDTH, 9).double(), divide(episodes(1, 2, 2).double(), 1)
+    method, (support, queries, _) = (
+        METHODS["maml"](WIDTH, 9).double(),
+        support_and_queries(episodes(1, 2, 2).double(), 1),
+    )
     assert torch.autograd.gradcheck(lambda s: method.classify(s, queries), support.requires_grad_())
 
 
 def test_hallucinations_follow_the_variation_seen_in_training():
-    method, (support, queries, ways) = METHODS["hallucination"](WIDTH, 9), divide(episodes(1, 4, 2)[0], 1)
+    method, (support, queries, ways) = (
+        METHODS["hallucination"](WIDTH, 9),
+        support_and_queries(episodes(1, 4, 2)[0], 1),
+    )
     before = method.hallucinate(support[None])
     method.episode_loss(support, queries, ways, torch.arange(4))
     assert (torch.cdist(method.variations, queries - support[:, 0]).amin(1) < 1e-3).all()
@@ -71,15 +80,13 @@ def test_hallucinations_follow_the_variation_seen_in_training():
 
 
 def test_omniglot_turns_each_character_and_keeps_its_splits_apart(tmp_path):
-    for archive, characters in (("images_background", 20), ("images_evaluation", 2)):
-        for number in range(characters):
-            save_square(tmp_path / archive / archive[7:] / f"character{number}" / "0.png", "black", at=2)
-    parts = Parts(resolve("few-shot", {"data.path": str(tmp_path)}))
+    write_omniglot(tmp_path)
+    splits = DataSplits(resolve("few-shot", {"data.path": str(tmp_path)}))
     classes = [
-        {e.answer[:-7] for e in split.examples} for split in (parts.train, parts.selection, parts.report)
+        {e.answer[:-7] for e in split.examples} for split in (splits.train, splits.validation, splits.test)
     ]
     assert list(map(len, classes)) == [18, 2, 2] and len(set.union(*classes)) == 22
-    upright, turned = parts.report.pictures[:2]
+    upright, turned = splits.test.pictures[:3:2]
     assert np.array_equal(np.rot90(upright), turned) and not np.array_equal(upright, turned)
 
 
@@ -88,5 +95,5 @@ def test_maml_does_not_overshoot_with_more_shots_than_it_was_trained_on():
     method = METHODS["maml"](32, 9).eval()
     method.log_scale.data.fill_(3.1)  # as training leaves it
     alike = 2 * torch.randn(32) + torch.randn(30, 20, 1, 32) + 0.9 * torch.randn(30, 20, 10, 32)
-    support, queries, truth = divide(F.normalize(alike, dim=-1), shots=5)
+    support, queries, truth = support_and_queries(F.normalize(alike, dim=-1), shots=5)
     assert (method.classify(support, queries).argmax(-1) == truth).float().mean() > 0.9

@@ -8,7 +8,6 @@ from acmn.heads import cross_entropy as soft_cross_entropy
 from acmn.heads.priors import REMEDIES
 from acmn.heads.priors.rmfe import fisher_information
 from acmn.model.batch import Targets
-from acmn.options import HeadConfig
 from tests.heads.remedies import PRIOR, TRUTH, cross_entropy, entropy, gradient, make, of_truth, softmax
 
 
@@ -52,12 +51,8 @@ FORMULAS = {
 
 def logits_of(model, batch):
     output = model(batch)
-    blind = model.blind(output).detach().numpy() if hasattr(model, "branch") else None
+    blind = model.question_only_logits(output).detach().numpy() if hasattr(model, "branch") else None
     return output.scores.detach().numpy(), blind
-
-
-def test_every_option_has_its_remedy():
-    assert {"none", *REMEDIES} == set(HeadConfig.model_fields["remedy"].annotation.__args__)
 
 
 def test_soft_targets_weigh_each_answer_by_its_credit():
@@ -119,8 +114,10 @@ def test_nothing_flows_from_the_branch_into_the_trunk(remedy):
 @pytest.mark.parametrize("remedy", ["lpf", "gge", "advreg"])
 def test_the_branch_learns_only_from_its_own_loss(remedy):
     model, batch = make(remedy)
-    credits = torch.tensor(1 - of_truth(PRIOR))[:, None] if remedy == "gge" else batch.targets.credits
-    own = soft_cross_entropy(model.blind(model(batch)), batch.targets._replace(credits=credits))
+    credits = torch.tensor(1 - of_truth(PRIOR))[:, None] if remedy == "gge" else batch.targets.soft_targets
+    own = soft_cross_entropy(
+        model.question_only_logits(model(batch)), batch.targets._replace(soft_targets=credits)
+    )
     torch.testing.assert_close(gradient(model.loss(batch, 0.9), model.branch), gradient(own, model.branch))
 
 

@@ -6,13 +6,12 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from acmn.build import ABLATIONS, Sizes, build_model
+from acmn.build import ABLATIONS, Sizes
 from acmn.config import resolve
-from acmn.model.ablations import heights_of
-from acmn.options import ModelConfig
+from acmn.model.tree.ablations import heights_of
 from parsers import Parse, make_tree
 from tests.model.test_network import SMALL, VOCABULARY, grids
-from tests.support import dataset_of, random_tree
+from tests.support import build_model, dataset_of, random_tree
 
 IMAGES = grids(1, 3, 3)
 
@@ -31,11 +30,7 @@ def under(relation):
     return batch_of(make_tree(Parse(("cube", "ball"), ("NOUN",) * 2, (-1, 0), ("root", relation))))
 
 
-def test_every_option_has_its_ablation():
-    assert {"none", *ABLATIONS} == set(ModelConfig.model_fields["ablation"].annotation.__args__)
-
-
-@pytest.mark.parametrize(("ablation", "variant"), [(a, v) for a, (_, vs) in ABLATIONS.items() for v in vs])
+@pytest.mark.parametrize(("ablation", "variant"), [(a, v) for a in ABLATIONS for v in ABLATIONS[a].variants])
 def test_an_ablation_changes_the_scores_even_with_the_same_weights(ablation, variant):
     whole, ablated = make(variant, "none"), make(variant, ablation)
     ablated.load_state_dict(whole.state_dict(), strict=False)

@@ -6,13 +6,14 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from acmn.build import TRUNKS, Sizes, build_model
+from acmn.build import TRUNKS, Sizes
 from acmn.config import resolve
 from acmn.data.vocabulary import Vocabulary
-from acmn.training.loop import Stepper
-from acmn.training.team import Team
+from acmn.training import train as training
+from acmn.training.distributed import Distributed
+from acmn.training.step import TrainStep
 from tests.recursive import recursive_scores
-from tests.support import WORDS, dataset_of, random_tree, result_of, train, tree_with
+from tests.support import WORDS, build_model, dataset_of, random_tree, result_of, tree_with
 
 SMALL = {"model.blocks": 1} | {
     f"model.{width}": 12 for width in ("embedding", "lstm", "cell", "fusion", "state", "classifier")
@@ -107,20 +108,10 @@ def test_padding_regions_change_nothing(variant):
 def test_any_tree_on_any_cells_trains_in_a_batch_of_one(variant, heads, images):
     batch = dataset_of([tree_with(list(heads), Random(0))], [0], [0], images).batch(np.arange(1))
     model = make(variant, "scenes" if images.ndim == 3 else "backbone", images)
-    step = Stepper(model, resolve().train, Team("cpu"))
+    step = TrainStep(model, resolve().train, Distributed("cpu"))
     losses = [step(batch, 1e-3) for _ in range(4)]
     assert losses[-1] < losses[0]
     torch.testing.assert_close(model.eval()(batch).reading.attention.sum(1), torch.ones(len(heads)))
-
-
-@pytest.mark.parametrize("variant", TRUNKS)
-def test_every_trunk_trains_in_bfloat16_on_a_grid(variant):
-    images = grids(2, 4, 6)
-    batch = dataset_of([random_tree(Random(0), 9)], [0] * 3, [0, 1, 1], images).batch(np.arange(3))
-    config = resolve("sort-of-clevr", {"train.precision": "bfloat16"}).train
-    step = Stepper(make(variant, "backbone", images), config, Team("cpu"))
-    losses = [step(batch, 3e-3) for _ in range(6)]
-    assert losses[-1] < losses[0]
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -132,7 +123,7 @@ def test_a_cuda_step_equals_the_cpu_and_never_makes_the_host_wait(variant, input
     batch = dataset_of(trees, range(3), [0, 1, 1], images).batch(np.arange(3))
     model = make(variant, input, images)
     on_cpu = model.head.loss(model(batch), batch, 0)
-    step = Stepper(model, resolve().train, Team("cuda"))
+    step = TrainStep(model, resolve().train, Distributed("cuda"))
     torch.testing.assert_close(step(batch, 1e-3).cpu(), on_cpu, atol=1e-2, rtol=0)
     torch.cuda.set_sync_debug_mode("error")
     try:
@@ -157,7 +148,9 @@ def test_every_model_clears_its_floor_on_a_tiny_relational_task(variant, floor, 
     widths = {
         f"model.{width}": 32 for width in ("embedding", "lstm", "cell", "fusion", "state", "classifier")
     }
-    train(tmp_path, "clevr-scenes", settings | widths | {"model.depth": 2, "train.lr": 0.01})
+    # As the preset's own, since no variant has all of these parts.
+    config = resolve("clevr-scenes", settings | {"train.lr": 0.01, "wandb.mode": "disabled"})
+    training.train(config.changed(widths | {"model.depth": 2}), tmp_path)
     assert floor <= result_of(tmp_path)["metrics"]["accuracy"] <= ceiling
 
 

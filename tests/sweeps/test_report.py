@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import shutil
 
 import pytest
 import yaml
@@ -54,3 +55,25 @@ def test_the_reference_can_be_chosen(runs, command, refusal):
     assert first.startswith("c ")
     assert "the rows differ in text.parser" in refusal("report", runs, "--reference", "text.parser=d")
     assert "did you mean accuracy" in refusal("report", runs, "--metrics", "acuracy")
+
+
+def test_a_copy_of_a_run_is_no_second_seed(runs, command):
+    shutil.copytree(runs / "2-0", runs / "copy")
+    rows = list(csv.DictReader(io.StringIO(command("report", runs, "--format=csv", "--wandb.mode=disabled"))))
+    assert [row["seeds"] for row in rows] == ["3", "3", "1"]
+
+
+def test_runs_on_two_versions_of_the_data_are_never_averaged(runs, command):
+    for name, data in (("0-0", "aa"), ("0-1", "aa"), ("0-2", "bb")):
+        result = json.loads((runs / name / "result.json").read_text())
+        (runs / name / "result.json").write_text(json.dumps(result | {"data": data}))
+    rows = list(csv.DictReader(io.StringIO(command("report", runs, "--format=csv", "--wandb.mode=disabled"))))
+    assert [(row["data"], row["seeds"]) for row in rows[:2]] == [("aa", "2"), ("bb", "1")]
+
+
+def test_a_report_replaces_its_own_files_and_no_other(runs, command, refusal):
+    for _ in range(2):
+        command("report", runs, "--wandb.mode=disabled")
+    (runs / "report" / "report.md").write_text("my notes")
+    assert "--overwrite" in refusal("report", runs, "--wandb.mode=disabled")
+    assert (runs / "report" / "report.md").read_text() == "my notes"

@@ -82,6 +82,10 @@ def test_bayes_moves_toward_what_scored_well():
         ({"distribution": "log_uniform_values", "min": 1, "max": 100}, 1, 100, 10),
         ({"distribution": "log_uniform", "min": 0, "max": 2}, 1, 7.39, 2.72),
         ({"distribution": "q_uniform", "min": 8, "max": 24, "q": 8}, 8, 24, 16),
+        ({"distribution": "inv_log_uniform_values", "min": 1, "max": 100}, 1, 100, 10),
+        ({"distribution": "normal", "mu": 10, "sigma": 1}, 6.9, 13.1, 10),
+        ({"distribution": "log_normal", "mu": 0, "sigma": 0.1}, 0.73, 1.36, 1),
+        ({"distribution": "q_normal", "mu": 40, "sigma": 4, "q": 4}, 28, 52, 40),
         ({"values": [1, 2], "probabilities": [0.1, 0.9]}, 1, 2, 2),
     ],
 )
@@ -96,7 +100,7 @@ def test_random_search_follows_the_distribution(parameter, low, high, median):
     ("parameters", "rest", "cause"),
     [
         ({"train.seed": {"value": 0}}, {"early_terminate": {}}, "early_terminate is not implemented"),
-        ({"train.seed": {"mu": 0}}, {}, "train.seed > mu is not implemented"),
+        ({"train.seed": {"mean": 0}}, {}, "train.seed > mean is not implemented"),
         ({"train.sed": {"value": 0}}, {}, "did you mean train.seed"),
         ({"train.lr": {"values": [1, -1]}}, {}, "train.lr cannot be '-1'"),
         ({"model.ablation": {"values": ["none", "concat"]}}, {}, "needs model.variant paper"),
@@ -108,6 +112,7 @@ def test_random_search_follows_the_distribution(parameter, low, high, median):
             "choose",
         ),
         ({"train.seed": {"value": 0}}, {"command": ["acmn", "train", "${args_json}"]}, "${args_json}"),
+        ({"train.seed": {"value": 0}}, {"command": ["acmn", "train", "--plugin", "x.py"]}, "runs no code"),
         ({"train.seed": {"value": 0}}, {"command": ["acmn", "train", "clevr"]}, "needs --data.path"),
     ],
 )
@@ -135,3 +140,35 @@ def test_the_command_that_wandbs_agent_builds_means_the_same_run(path, monkeypat
         assert words[:2] == ["${env}", "${program}"] and sweep.program == "acmn"
         cli.main([word for part in words[2:] for word in (macros["args"] if part == "${args}" else [part])])
         assert started.pop() == sweep.config(values, {})
+
+
+def test_nested_parameters_and_a_grid_of_q_uniform_are_read(tmp_path):
+    nested = {
+        "train": {"parameters": {"lr": {"distribution": "q_uniform", "min": 0.1, "max": 0.3, "q": 0.1}}}
+    }
+    plan = search.planned(read_sweep(write_sweep(tmp_path, nested)), None)
+    assert plan == [{"train.lr": 0.1}, {"train.lr": 0.2}, {"train.lr": 0.3}]
+
+
+def test_a_sweep_ends_at_its_target_and_warns_of_log_uniforms_ends(tmp_path, capsys):
+    parameters = {"train.weight_decay": {"distribution": "log_uniform", "min": 2e-5, "max": 5e-2}}
+    metric = {"name": "validation/accuracy", "goal": "maximize", "target": 0.01}
+    path = write_sweep(tmp_path, parameters, method="random", run_cap=5, metric=metric)
+    assert cli.main(["sweep", str(path), "--out", str(tmp_path / "out"), "--jobs", "1"]) == 0
+    assert len(finished(tmp_path / "out")) == 1
+    assert "use log_uniform_values" in capsys.readouterr().err
+
+
+def test_a_random_sweep_keeps_the_values_that_its_record_holds(command, tmp_path, monkeypatch):
+    path = write_sweep(tmp_path, {"train.lr": {"min": 0.001, "max": 0.01}}, method="random", run_cap=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(search, "planned", lambda *_: [{"train.lr": 0.005}])
+        command("sweep", path, "--out", tmp_path / "out")
+    command("sweep", path, "--out", tmp_path / "out")
+    assert [read_stored(run).train.lr for run in finished(tmp_path / "out")] == [0.005]
+
+
+def test_a_sweep_is_named_in_its_record_as_version_0_3_named_it():
+    parameters = {"train.lr": {"min": 0.001, "max": 0.01}}
+    sweep = Sweep(method="bayes", metric={"name": "train/loss"}, parameters=parameters)
+    assert sweep.identity({}) == "ac74947ad8e9d9c3"

@@ -25,14 +25,15 @@ def recipes(table, mvsa, models, resnet, clevr, tmp_path_factory):
         "model.dropout": 0,
     }
     posts |= streams | SMALL | {"train.epochs": 8}
-    slim = {f"model.{width}": 24 for width in ("embedding", "lstm", "cell", "fusion", "state", "classifier")}
+    slim_trunk = {f"model.{width}": 24 for width in ("embedding", "lstm", "cell", "fusion", "state")}
+    slim = slim_trunk | {"model.classifier": 24}
     listener = {"data.path": clevr, "train.batch_size": 32, "train.epochs": 4, "train.lr": 0.01}
     narrow = {"model.cell": 24, "model.fusion": 32, "model.state": 32, "episodes.count": 50}
     return {
         "table": ("table", {"data.path": table, "train.epochs": 20, "train.batch_size": 8} | backbone | slim),
         "sentiment": ("sentiment", posts),
         "se-mlnn": ("sentiment", posts | {"head.readout": "se-mlnn", "data.folds": 2}),
-        "refer": ("refer", listener | slim | {"text.layout": "sequence"}),
+        "refer": ("refer", listener | slim_trunk | {"text.layout": "sequence"}),
         "refcoco": (
             "refer",
             {

@@ -40,7 +40,7 @@ def test_init_keeps_the_old_weights_and_ids_and_grows_both_tables(run_of, comman
     command("train", "table", "--data.path", table, "--out", tmp_path / "run", *tuning)
     new = acmn.load(tmp_path / "run")
     assert new.answers == [*old.answers, "black"]
-    assert new.preparation.vocabulary.words == [*old.preparation.vocabulary.words, "which", "shade"]
+    assert new.preprocessor.vocabulary.words == [*old.preprocessor.vocabulary.words, "which", "shade"]
     for before, after in zip(old.model.parameters(), new.model.parameters(), strict=True):
         torch.testing.assert_close(
             torch.atleast_1d(after)[: len(torch.atleast_1d(before))], torch.atleast_1d(before)

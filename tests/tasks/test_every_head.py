@@ -12,8 +12,8 @@ import pytest
 import torch
 
 import acmn
-from acmn.launch import rank_and_size
 from acmn.run import RunFolder
+from acmn.utils.launch import rank_and_size
 from tests.samples import write_csv
 from tests.support import TINY, options, result_of, train
 

@@ -6,11 +6,11 @@ import torch
 from torch.nn import functional as F
 
 import acmn
-from acmn.data.expressions import Scene
-from acmn.data.parts import Parts
-from acmn.heads.listener import LogisticListener
-from acmn.heads.speaking import SPEAKERS
-from acmn.model.speaker import lengths_of
+from acmn.data.formats.clevr.expressions import Scene
+from acmn.data.splits import DataSplits
+from acmn.heads.referring.listener import LogisticListener
+from acmn.heads.referring.speaker import lengths_of
+from acmn.registry import SPEAKERS
 from tests.support import make_scene, result_of, train
 
 SCENE = make_scene(("red", "cube", -2), ("blue", "sphere", 0), ("green", "cube", 2))
@@ -19,7 +19,7 @@ SCENE = make_scene(("red", "cube", -2), ("blue", "sphere", 0), ("green", "cube",
 @pytest.fixture
 def speaking(run_of):
     predictor = acmn.load(run_of("speak"))
-    batch = predictor.prepare(Parts(predictor.config).report).batch(np.arange(12))
+    batch = predictor.prepare(DataSplits(predictor.config).test).batch(np.arange(12))
     return predictor.model, batch, batch.texts.tokens[batch.texts.of_example]
 
 
@@ -45,17 +45,17 @@ def test_the_logistic_loss_judges_each_region_alone():
 def test_the_listener_hears_one_hot_soft_words_as_it_reads_the_text(speaking):
     model, batch, tokens = speaking
     words = F.one_hot(tokens, model.speaker.embedding.num_embeddings).float()
-    heard = model.hear(batch, batch.image_of_example, tokens, words)
+    heard = model.listener_log_probs(batch, batch.image_of_example, tokens, words)
     torch.testing.assert_close(heard, model(batch).scores.log_softmax(-1), atol=1e-3, rtol=1e-4)
 
 
 def test_sampling_follows_the_teacher_forced_model_and_keeps_a_prefix(speaking):
     model, batch, tokens = speaking
-    subject = model.speaker.subject(batch.images, batch.image_of_example, batch.answers)
-    said = model.speaker.say(subject, greedy=True)
+    subject = model.speaker.context(batch.images, batch.image_of_example, batch.answers)
+    said = model.speaker.generate(subject, greedy=True)
     inside = torch.arange(said.shape[1]) < lengths_of(said)[:, None]
     assert (model.speaker(subject, said)[:, :-1].argmax(-1) == said)[inside].all()
-    assert torch.equal(model.speaker.say(subject, tokens[:, :3])[:, :3], tokens[:, :3])
+    assert torch.equal(model.speaker.generate(subject, tokens[:, :3])[:, :3], tokens[:, :3])
 
 
 @pytest.mark.parametrize("name", SPEAKERS)
@@ -82,7 +82,7 @@ def test_mmi_adds_the_odds_of_the_other_region(speaking):
     )
     own, other = (
         model.speaker.log_likelihood(
-            model.speaker.subject(images, batch.image_of_example, batch.answers + n), tokens
+            model.speaker.context(images, batch.image_of_example, batch.answers + n), tokens
         ).sum(1)
         for n in (0, 1)
     )

@@ -6,7 +6,7 @@ import pytest
 import acmn
 from acmn import AcmnError
 from acmn.data.example import Example, Split
-from acmn.scoring import confusion, f1_scores
+from acmn.metrics import confusion, f1_scores
 from tests.support import result_of, train
 
 
@@ -72,6 +72,6 @@ def test_ask_reads_an_image_once_for_its_patches_and_its_stream(mvsa, models, tm
     settings = {"data.path": mvsa, "data.folds": None, "text.encoder": None, "image.backbone": models["vit"]}
     settings |= {"image.height": 32, "image.width": 32, "train.max_steps": 1}
     predictor, passes = acmn.load(train(tmp_path, "sentiment", settings | streams)), []
-    with predictor.preparation.image_input.model.register_forward_hook(lambda *_: passes.append(1)):
+    with predictor.preprocessor.image_input.model.register_forward_hook(lambda *_: passes.append(1)):
         first, second = (predictor.ask(mvsa / "data" / f"{id}.jpg", "A day") for id in (1, 40))
     assert len(passes) == 2 and first.probabilities != second.probabilities

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from acmn.options import TrainConfig
-from acmn.training.optimizers import build_optimizers, orthogonalise, rate_factor
+from acmn.options import TrainOptions
+from acmn.training.optimizers import build_optimizers, lr_schedule, orthogonalise
 
 
 @pytest.mark.parametrize("shape", [(16, 64), (64, 16)])
@@ -16,10 +16,10 @@ def test_orthogonalising_keeps_the_directions_and_evens_their_lengths(shape):
 
 @pytest.mark.parametrize("steps", [1, 2, 1000])
 def test_every_step_of_a_schedule_learns(steps):
-    factors = [rate_factor(step, steps) for step in range(steps)]
+    factors = [lr_schedule(step, steps) for step in range(steps)]
     assert min(factors) > 0 and max(factors) == 1
 
 
 def test_a_model_too_thin_for_muon_trains_all_the_same():
-    (optimizer,) = build_optimizers(torch.nn.Linear(4, 4), TrainConfig())
+    (optimizer,) = build_optimizers(torch.nn.Linear(4, 4), TrainOptions())
     assert sum(len(group["params"]) for group in optimizer.param_groups) == 2

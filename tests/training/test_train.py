@@ -17,10 +17,10 @@ from filelock import FileLock
 import acmn
 from acmn import AcmnError
 from acmn.config import resolve
-from acmn.data.parts import read_split
-from acmn.training.loop import Stepper
+from acmn.data.splits import DataSplits
+from acmn.training.step import TrainStep
 from acmn.training.tracking import wandb_mode
-from tests.support import TINY, edit_records, options, result_of, train
+from tests.support import TINY, edit_records, options, reported_split, result_of, train
 
 
 def rows_of(run):
@@ -32,7 +32,7 @@ def snapshot(folder):
 
 
 def interrupted(monkeypatch, after, *arguments):
-    calls, step = iter(range(after)), Stepper.__call__
+    calls, step = iter(range(after)), TrainStep.__call__
 
     def stop_early(*step_arguments):
         if next(calls, None) is None:
@@ -40,7 +40,7 @@ def interrupted(monkeypatch, after, *arguments):
         return step(*step_arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Stepper, "__call__", stop_early)
+        patch.setattr(TrainStep, "__call__", stop_early)
         train(*arguments)
 
 
@@ -52,7 +52,7 @@ def wandb_history(folder, key):
 def test_the_default_model_learns_a_relational_task_from_the_images(scene_run):
     assert result_of(scene_run)["metrics"]["accuracy"] > 0.97
     predictor = acmn.load(scene_run)
-    split = read_split(predictor.config)
+    split = reported_split(predictor.config)
     shuffled = replace(split, pictures=split.pictures[::-1])
     assert predictor.evaluate(predictor.prepare(shuffled))["metrics"]["accuracy"] < 0.6
 
@@ -75,8 +75,8 @@ def test_another_number_of_processes_trains_the_share_that_is_left(scale, tmp_pa
     assert (state["progress"]["step"], state["progress"]["steps"]) == (6, 12)
     state["progress"] |= {"step": int(6 * scale), "steps": int(12 * scale)}
     torch.save(state, tmp_path / "last.pt")
-    calls, step = count(), Stepper.__call__
-    monkeypatch.setattr(Stepper, "__call__", lambda *arguments: (next(calls), step(*arguments))[1])
+    calls, step = count(), TrainStep.__call__
+    monkeypatch.setattr(TrainStep, "__call__", lambda *arguments: (next(calls), step(*arguments))[1])
     train(tmp_path, "sort-of-clevr", TINY)
     assert next(calls) == 6
 
@@ -123,19 +123,52 @@ def test_a_full_disk_gets_one_line_and_loses_nothing(small_clevr, resnet, refusa
     assert rows_of(train(*arguments)) == rows_of(train(tmp_path / "whole", *arguments[1:]))
 
 
-def test_wandb_is_offline_and_gets_each_step_once_across_a_resume(tmp_path, monkeypatch, capsys):
+def test_wandb_is_offline_and_its_last_folder_has_each_step_once_after_a_resume(
+    tmp_path, monkeypatch, capsys
+):
     settings = TINY | {"wandb.mode": None, "train.epochs": 3}
     interrupted(monkeypatch, 8, tmp_path, "sort-of-clevr", settings)
     train(tmp_path, "sort-of-clevr", settings)
     folders = sorted((tmp_path / "wandb").glob("offline-run-*"))
-    assert f"wandb sync {folders[0]}" in capsys.readouterr().err
+    assert f"wandb sync {folders[-1]}\n" in capsys.readouterr().err
     key = "validation/accuracy/relational"
-    history = [row for folder in folders for row in wandb_history(folder, f"step,{key}")]
+    history = wandb_history(folders[-1], f"step,{key}")
     assert [(row["step"], row[key]) for row in history] == [
         (row["step"], row[key]) for row in rows_of(tmp_path)
     ]
     tables = [json.loads(path.read_text()) for f in folders for path in f.rglob("trees*.table.json")]
     assert len(tables) == 3 and len({tuple(row[0] for row in table["data"]) for table in tables}) == 1
+
+
+def test_a_trial_that_the_agent_repeats_is_logged_again(pixel_run, tmp_path, monkeypatch):
+    run = shutil.copytree(pixel_run, tmp_path / "run")
+    monkeypatch.setenv("WANDB_RUN_ID", "repeated")
+    train(run, "sort-of-clevr", TINY | {"wandb.mode": "offline"})
+    (folder,) = run.glob("wandb/offline-run-*-repeated")
+    assert [row["step"] for row in wandb_history(folder, "step")] == [row["step"] for row in rows_of(run)]
+
+
+@pytest.mark.parametrize("also", [[], ["last.pt"]])
+def test_the_same_command_brings_back_deleted_weights(also, pixel_run, tmp_path):
+    run = shutil.copytree(pixel_run, tmp_path / "run")
+    for name in ("best.safetensors", *also):
+        (run / name).unlink()
+    train(run, "sort-of-clevr", TINY)
+    assert (run / "best.safetensors").read_bytes() == (pixel_run / "best.safetensors").read_bytes()
+
+
+def test_training_carries_on_when_nobody_reads_its_output(tmp_path):
+    settings = options(TINY | {"wandb.mode": "disabled"})
+    command = [sys.executable, "-m", "acmn", "train", "--out", tmp_path, *settings]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        process.stdout.readline()
+        process.stdout.close()
+    assert process.returncode == 0 and result_of(tmp_path)["count"] == 60
+
+
+def test_python_trains_as_the_command_does(pixel_run, tmp_path):
+    result = acmn.train("sort-of-clevr", TINY | {"wandb.mode": "disabled"}, out=tmp_path)
+    assert (result["run"], result["metrics"]) == (str(tmp_path), result_of(pixel_run)["metrics"])
 
 
 def test_wandb_goes_online_only_when_asked_or_under_an_agent(monkeypatch):
@@ -157,16 +190,16 @@ def test_the_reported_split_does_not_choose_the_checkpoint(small_clevr, tmp_path
 
 
 def test_the_best_checkpoint_is_kept_and_not_the_last(clevr, tmp_path, monkeypatch):
-    calls, step = count(), Stepper.__call__
+    calls, step = count(), TrainStep.__call__
     monkeypatch.setattr(
-        Stepper, "__call__", lambda self, batch, lr, *_: step(self, batch, lr if next(calls) < 28 else 3)
+        TrainStep, "__call__", lambda self, batch, lr, *_: step(self, batch, lr if next(calls) < 28 else 3)
     )
     run = train(
         tmp_path, "clevr-scenes", {"data.path": clevr, "train.max_steps": 30, "train.batch_size": 256}
     )
     curve = [row["validation/accuracy"] for row in rows_of(run) if "validation/accuracy" in row]
     predictor = acmn.load(run)
-    split = read_split(predictor.config, "held-out")
+    split = DataSplits(predictor.config).validation
     assert predictor.evaluate(predictor.prepare(split))["metrics"]["accuracy"] == max(curve) > curve[-1]
 
 
@@ -191,14 +224,14 @@ def test_resuming_on_changed_data_is_refused(small_clevr, tmp_path, monkeypatch)
     arguments = tmp_path / "run", "clevr-scenes", {"data.path": root, "train.epochs": 3}
     interrupted(monkeypatch, 2, *arguments)
     edit_records(root, "questions", "train", lambda records: [r.update(answer="cube") for r in records])
-    with pytest.raises(AcmnError, match="holds a run with data"):
+    with pytest.raises(AcmnError, match=r"the data has changed.*rows with another label"):
         train(*arguments)
 
 
 def test_divergence_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path, monkeypatch):
     interrupted(monkeypatch, 7, tmp_path, "sort-of-clevr", TINY)
-    good, step = (tmp_path / "last.pt").read_bytes(), Stepper.__call__
-    monkeypatch.setattr(Stepper, "__call__", lambda self, batch, lr, *_: step(self, batch, np.inf))
+    good, step = (tmp_path / "last.pt").read_bytes(), TrainStep.__call__
+    monkeypatch.setattr(TrainStep, "__call__", lambda self, batch, lr, *_: step(self, batch, np.inf))
     with pytest.raises(AcmnError, match="diverged"):
         train(tmp_path, "sort-of-clevr", TINY)
     assert (tmp_path / "last.pt").read_bytes() == good
@@ -233,7 +266,7 @@ def test_a_backbone_run_answers_after_a_move_and_refuses_other_features(
         tmp_path / "run", preset, {"data.path": small_clevr, "image.backbone": backbone} | small | reduced
     )
     predictor = acmn.load(run.rename(tmp_path / "moved"))
-    split = read_split(predictor.config)
+    split = reported_split(predictor.config)
     example, bulk = split.examples[0], predictor.predict(predictor.prepare(split))[0]
     single = predictor.ask(split.pictures[example.picture], example.text)
     assert (single.answer, single.confidence) == (bulk.answer, pytest.approx(bulk.confidence, abs=1e-3))

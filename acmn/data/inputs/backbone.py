@@ -10,36 +10,40 @@ from filelock import FileLock
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from acmn.data import pretrained
+from acmn.config import Config
 from acmn.data.example import Split
-from acmn.data.inputs import extract, fingerprints
-from acmn.data.inputs.pixels import PixelInput
-from acmn.data.store import CHUNK, Rows
+from acmn.data.inputs import pretrained
+from acmn.data.inputs.base import cache_keys, extract
+from acmn.data.inputs.pixels import GridInput
+from acmn.data.io.feature_cache import CHUNK, RaggedArray
 from acmn.errors import AcmnError
-from acmn.files import digest
-from acmn.options import ImageConfig
-from acmn.tensors import hash_tensors, load_tensors, save_tensors
+from acmn.utils.device import private_randomness
+from acmn.utils.files import digest
+from acmn.utils.tensors import hash_tensors, load_tensors, save_tensors
 
 PCA_IMAGES = 256
 # Small chunks keep a CPU's activations in its cache.
 CPU_CHUNK = 4
 
 
-class BackboneInput(PixelInput):
-    def __init__(self, size: tuple[int, int], config: ImageConfig, device: torch.device) -> None:
-        super().__init__(size)
-        self.channels = config.channels
+class BackboneInput(GridInput):
+    """One stage's map, or with `image.pyramid` three, reduced by PCA or else normalised."""
+
+    def __init__(self, config: Config, device: torch.device) -> None:
+        super().__init__(config, device)
+        image = config.image
+        self.channels = image.channels
         self.device = device
-        self.dtype = getattr(torch, config.precision)
-        self.grid_stage = config.stage
-        self.kept = range(max(1, config.stage - config.pyramid), config.stage + config.pyramid + 1)
-        layers, widths = _load_resnet(config.backbone, self.kept[-1])
+        self.dtype = getattr(torch, image.precision)
+        self.grid_stage = image.stage
+        self.kept = range(max(1, image.stage - image.pyramid), image.stage + image.pyramid + 1)
+        layers, widths = _load_resnet(image.backbone, self.kept[-1])
         self.widths = [widths[stage - 1] for stage in self.kept]
-        weights, pyramid = hash_tensors(layers.state_dict().values()), " pyramid" * config.pyramid
-        self.identity = (
-            f"resnet {weights} stage {config.stage}{pyramid} {config.precision} from {self.identity}"
-        )
-        self.layers = _fold_batch_norms(layers).to(device, self.dtype).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        weights = hash_tensors(layers.state_dict().values())
+        stages = f"stage {image.stage}{' pyramid' * image.pyramid}"
+        self.identity = f"resnet {weights} {stages} {image.precision} from {self.identity}"
+        self.layers = _fold_batch_norms(layers).to(device, self.dtype)
+        self.layers.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def fit(self, split: Split, cache: Path) -> None:
         if self.channels is None:
@@ -48,8 +52,8 @@ class BackboneInput(PixelInput):
             raise AcmnError(
                 f"image.channels is {self.channels}, but the backbone has only {min(self.widths)}"
             )
-        keys = fingerprints(split)
-        if None in keys:
+        keys = cache_keys(split)
+        if keys is None:
             self.state = self._principal_components(split, self.channels)
             return
         # Cached, since rounding differs with the thread count and would make the features' cache miss.
@@ -73,19 +77,22 @@ class BackboneInput(PixelInput):
         projections = []
         for centred in maps.sub_(mean).flatten(0, 2).split(self.widths, -1):
             variances, directions = torch.linalg.eigh((centred.T @ centred).double() / len(centred))
-            variances, directions = variances[-count:].clamp(min=1e-12), directions[:, -count:]
+            variances = variances[-count:].clamp(min=1e-12)
+            directions = directions[:, -count:]
             # Half-way to whitening: small components carry fine detail, but also more noise.
             projections.append(directions * variances**-0.25 / variances.sqrt().mean().sqrt())
         return {"mean": mean, "projection": torch.block_diag(*projections).float().contiguous()}
 
-    def encode(self, split: Split, cache: Path | None = None) -> Rows:
+    def encode(self, split: Split, cache: Path | None = None) -> RaggedArray:
         identity = f"{self.identity} {hash_tensors(tensor for _, tensor in sorted(self.state.items()))}"
         return extract(split, lambda indices: self.features(split, indices), identity, cache)
 
     def features(self, split: Split, indices: Sequence[int]) -> Sequence[np.ndarray]:
+        """rows columns channels, for each of these pictures"""
         return list(self.reduced(split, indices).half().cpu().numpy())
 
     def reduced(self, split: Split, indices: Sequence[int]) -> Tensor:
+        """images rows columns channels, after the PCA"""
         maps = self.maps(split, indices)
         if not self.state:
             return F.normalize(maps, dim=-1)
@@ -93,15 +100,17 @@ class BackboneInput(PixelInput):
 
     @torch.no_grad()
     def maps(self, split: Split, indices: Sequence[int]) -> Tensor:
-        planes = pretrained.planes_of(self.pixels(split, indices), pretrained.IMAGENET, self.device)
+        """images rows columns channels, as the ResNet gives them"""
+        planes = pretrained.standardise(self.pixels(split, indices), pretrained.IMAGENET, self.device)
         parts = planes.to(self.dtype).split(CHUNK if planes.is_cuda else CPU_CHUNK)
         maps = torch.cat([self._stages(part) for part in parts])
         return rearrange(maps.float(), "images channels rows columns -> images rows columns channels")
 
     def _stages(self, planes: Tensor) -> Tensor:
         outputs = []
-        for layer in self.layers:
-            outputs.append(planes := layer(planes))
+        for layer in self.layers.children():
+            planes = layer(planes)
+            outputs.append(planes)
         grid = outputs[self.grid_stage].shape[2:]
         return torch.cat([F.adaptive_avg_pool2d(outputs[stage], grid) for stage in self.kept], 1)
 
@@ -112,17 +121,16 @@ def _load_resnet(name: str, stages: int) -> tuple[nn.Sequential, list[int]]:
         raise AcmnError(f"{name} is no ResNet: it is a {config.model_type}, which needs image.input patches")
     if stages > len(config.depths):
         raise AcmnError(f"stage {stages} of {name} is wanted, but it has only {len(config.depths)} stages")
-    with torch.random.fork_rng(devices=[]):
+    with private_randomness():
         resnet = pretrained.open_part("ResNetModel", name)
     return nn.Sequential(resnet.embedder, *resnet.encoder.stages[:stages]).eval(), config.hidden_sizes
 
 
 def _fold_batch_norms(layers: nn.Module) -> nn.Module:
     for layer in list(layers.modules()):
-        convolution, norm = getattr(layer, "convolution", None), getattr(layer, "normalization", None)
+        convolution = getattr(layer, "convolution", None)
+        norm = getattr(layer, "normalization", None)
         if isinstance(convolution, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
-            layer.convolution, layer.normalization = (
-                nn.utils.fuse_conv_bn_eval(convolution, norm),
-                nn.Identity(),
-            )
+            layer.convolution = nn.utils.fuse_conv_bn_eval(convolution, norm)
+            layer.normalization = nn.Identity()
     return layers

@@ -1,46 +1,71 @@
 """Images as pixels, for a CNN that trains with the model."""
 
-import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import torch
 from PIL import Image
+from torch import nn
 
+from acmn.config import Config
 from acmn.data.example import Split
-from acmn.data.inputs import ImageInput, extract, load_picture
+from acmn.data.inputs.base import ImageInput, SideLimits, extract, image_size, load_picture
+from acmn.data.io.feature_cache import RaggedArray
+from acmn.data.io.images import map_over_images
 from acmn.data.pictures import open_image
-from acmn.data.store import Rows
-
-# Seconds for one image. A quicker one is mostly Python, and threads would take four times as long.
-WORTH_THREADS = 1e-3
+from acmn.model.encoders.grid import GridEncoder, ObjectGridEncoder, feature_stem, pixel_stem
 
 
-class PixelInput(ImageInput):
-    def __init__(self, size: tuple[int, int]) -> None:
-        super().__init__()
-        self.size = size
-        self.identity = f"pixels {size[0]}x{size[1]}"
+class GridInput(ImageInput):
+    """What the inputs share that resize an image and give a grid of features."""
 
-    def encode(self, split: Split, cache: Path | None = None) -> Rows:
-        return extract(split, lambda indices: self.pixels(split, indices), self.identity, cache)
+    is_grid: ClassVar[bool] = True
+    side_limits: ClassVar[SideLimits | None] = SideLimits(128, 224, 32)
+
+    def __init__(self, config: Config, device: torch.device) -> None:
+        super().__init__(config, device)
+        self.size = image_size(config)
+        self.identity = f"pixels {self.size[0]}x{self.size[1]}"
+
+    @classmethod
+    def build_stem(cls, channels: int, width: int) -> nn.Module:
+        """The first layers of the encoder."""
+        return feature_stem(channels, width)
+
+    @classmethod
+    def build_encoder(cls, config: Config, channels: int, finds_objects: bool) -> nn.Module:
+        model = config.model
+        stem = cls.build_stem(channels, model.cell)
+        if not finds_objects:
+            return GridEncoder(stem, model.cell, model.blocks)
+        by_novelty = model.keep is not None and model.keep_by == "novelty"
+        return ObjectGridEncoder(stem, model.cell, model.blocks, model.keep, by_novelty)
 
     def pixels(self, split: Split, indices: Sequence[int]) -> np.ndarray:
         """images rows columns channels. Nothing is cropped, so attention lines up with the image."""
+        shape = (self.size[1], self.size[0], 3)
 
         def load(index: int) -> np.ndarray:
             picture = split.pictures[index]
-            fits = (self.size[1], self.size[0], 3), np.uint8
-            if isinstance(picture, np.ndarray) and (picture.shape, picture.dtype) == fits:
+            if isinstance(picture, np.ndarray) and picture.shape == shape and picture.dtype == np.uint8:
                 return picture
-            return np.asarray(
-                load_picture(split, index, open_image).resize(self.size, Image.Resampling.BICUBIC)
-            )
+            image = load_picture(split, index, open_image)
+            return np.asarray(image.resize(self.size, Image.Resampling.BICUBIC))
 
-        started, first = time.perf_counter(), load(indices[0])
-        if time.perf_counter() - started < WORTH_THREADS or torch.get_num_threads() == 1:
-            return np.stack([first, *map(load, indices[1:])])
-        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            return np.stack([first, *pool.map(load, indices[1:])])
+        return np.stack(map_over_images(load, indices))
+
+
+class PixelInput(GridInput):
+    """The image itself, with one cell for 8 by 8 pixels."""
+
+    gives_pixels = True
+    side_limits = SideLimits(32, 96, 8)
+
+    @classmethod
+    def build_stem(cls, channels: int, width: int) -> nn.Module:
+        return pixel_stem(width)
+
+    def encode(self, split: Split, cache: Path | None = None) -> RaggedArray:
+        return extract(split, lambda indices: self.pixels(split, indices), self.identity, cache)

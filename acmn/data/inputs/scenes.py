@@ -4,14 +4,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
+from acmn.config import Config
 from acmn.data.example import Split
-from acmn.data.inputs import ImageInput, load_each
-from acmn.data.pictures import MOST_REGIONS, Picture, is_json
-from acmn.data.store import Rows
+from acmn.data.inputs.base import ImageInput, load_each
+from acmn.data.io.feature_cache import RaggedArray
+from acmn.data.pictures import MAX_REGIONS, Picture, is_json
 from acmn.errors import AcmnError
-from acmn.files import read_json, write_json
 from acmn.model.encoders.regions import REGION_HEADER
+from acmn.utils.files import read_json, write_json
 
 ATTRIBUTES = {
     "size": ("small", "large"),
@@ -20,19 +22,25 @@ ATTRIBUTES = {
     "shape": ("cube", "sphere", "cylinder"),
 }
 FLOOR_RADIUS = 3.0
-_COLUMNS = {
-    pair: column
-    for column, pair in enumerate(
-        ((name, value) for name in ATTRIBUTES for value in ATTRIBUTES[name]), REGION_HEADER
-    )
-}
+_VALUES = [(attribute, value) for attribute, values in ATTRIBUTES.items() for value in values]
+_COLUMNS = {pair: column for column, pair in enumerate(_VALUES, REGION_HEADER)}
 
 
 class SceneInput(ImageInput):
-    identity = "clevr-scenes"
+    """It needs no images."""
 
-    def encode(self, split: Split, cache: Path | None = None) -> Rows:
+    accepts = ("scene",)
+    cells_are_annotated = True
+
+    def __init__(self, config: Config, device: torch.device) -> None:
+        super().__init__(config, device)
+        self.identity = "clevr-scenes"
+
+    def encode(self, split: Split, cache: Path | None = None) -> RaggedArray:
         return load_each(split, scene_regions)
+
+    def depict(self, picture: Picture, encoded: np.ndarray) -> Picture:
+        return picture
 
     def save_sample(self, picture: Picture, folder: Path) -> Path:
         write_json(folder / "sample.json", read_json(picture) if isinstance(picture, Path) else picture)
@@ -54,6 +62,7 @@ def scene_regions(picture: Picture) -> np.ndarray:
 
 
 def attributes_of(region: np.ndarray) -> dict[str, str]:
+    """The size, colour, material and shape in one row of `scene_regions`."""
     return {attribute: value for (attribute, value), column in _COLUMNS.items() if region[column]}
 
 
@@ -65,15 +74,14 @@ def _describe(scene: Any) -> np.ndarray:
             raise ValueError(f"it holds {len(scene['scenes'])} scenes, and one is needed")
         scene = scene["scenes"][0]
     objects = scene["objects"]
-    if not 0 < len(objects) <= MOST_REGIONS:
-        raise ValueError(f"it has {len(objects)} objects, and needs 1 to {MOST_REGIONS}")
+    if not 0 < len(objects) <= MAX_REGIONS:
+        raise ValueError(f"it has {len(objects)} objects, and needs 1 to {MAX_REGIONS}")
     regions = np.zeros((len(objects), REGION_HEADER + len(_COLUMNS)), np.float32)
     regions[:, 0] = 1
     # CLEVR defines "left" and "front" along these axes, which differ a little from the picture's.
     axes = np.array([scene["directions"]["right"], scene["directions"]["behind"]], float) * [[1], [-1]]
-    regions[:, 1:REGION_HEADER] = (
-        np.array([item["3d_coords"] for item in objects], float) @ axes.T / FLOOR_RADIUS
-    )
+    coordinates = np.array([item["3d_coords"] for item in objects], float)
+    regions[:, 1:REGION_HEADER] = coordinates @ axes.T / FLOOR_RADIUS
     for index, item in enumerate(objects):
         for attribute, values in ATTRIBUTES.items():
             value = str(item[attribute]).strip().lower()

@@ -1,15 +1,13 @@
-"""Few-shot learning: one row for each value of `episodes.method`."""
+"""Few-shot learning: one method for each value of `episodes.method`."""
 
-from acmn.heads.few_shot import adapting, hallucination, memory, metric
-from acmn.heads.few_shot.base import Method
+from typing import TYPE_CHECKING
 
-METHODS: dict[str, type[Method]] = {
-    "prototypical": metric.Prototypical,
-    "matching": metric.Matching,
-    "siamese": metric.Siamese,
-    "relation": metric.Relation,
-    "maml": adapting.MAML,
-    "memory": memory.Memory,
-    "fine-tuning": adapting.FineTuning,
-    "hallucination": hallucination.Hallucination,
-}
+from acmn.registry import METHODS
+from acmn.utils.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from acmn.heads.few_shot.base import Method
+
+__all__ = ["METHODS", "Method"]
+
+__getattr__ = lazy_exports(Method="acmn.heads.few_shot.base")

@@ -13,7 +13,7 @@ Network = Callable[[Sequence[Tensor], Tensor], Tensor]
 
 
 def adapt(
-    network: Network, weights: Sequence[Tensor], support: Tensor, steps: int, rate: float, twice: bool
+    network: Network, weights: Sequence[Tensor], support: Tensor, steps: int, rate: float, create_graph: bool
 ) -> Sequence[Tensor]:
     """Gradient descent, for each episode on its own row of the weights."""
     episodes, ways, shots, _ = support.shape
@@ -25,9 +25,9 @@ def adapt(
     )
     with torch.enable_grad():
         for _ in range(steps):
-            weights = [weight if twice else weight.detach().requires_grad_() for weight in weights]
+            weights = [weight if create_graph else weight.detach().requires_grad_() for weight in weights]
             loss = F.cross_entropy(network(weights, support.flatten(1, 2)).mT, truth, reduction="sum") / shots
-            gradients = torch.autograd.grad(loss, weights, create_graph=twice)
+            gradients = torch.autograd.grad(loss, weights, create_graph=create_graph)
             weights = [weight - rate * gradient for weight, gradient in zip(weights, gradients, strict=True)]
     return weights
 
@@ -35,7 +35,8 @@ def adapt(
 class MAML(Method):
     """Finn et al. 2017, with second derivatives. The steps adapt the head's two layers, and not the trunk."""
 
-    steps, rate = 3, 0.05
+    steps = 3
+    rate = 0.05
 
     def __init__(self, width: int, classes: int) -> None:
         super().__init__(width, classes)
@@ -43,6 +44,7 @@ class MAML(Method):
         self.output = nn.Parameter(torch.zeros(width))  # Shared by the ways, so that their number is free.
 
     def network(self, weights: Sequence[Tensor], inputs: Tensor) -> Tensor:
+        """episodes examples width -> episodes examples ways, under each episode's own weights"""
         return self.log_scale.exp() * F.normalize((inputs @ weights[0]).tanh(), dim=-1) @ weights[1]
 
     def classify(self, support: Tensor, queries: Tensor) -> Tensor:
@@ -50,13 +52,15 @@ class MAML(Method):
         start = self.hidden.expand(episodes, -1, -1), self.output[:, None].expand(episodes, -1, ways)
         # One shot is fitted by the first step. Several still pull against each other, and would overshoot.
         rate = self.rate / shots
-        return self.network(adapt(self.network, start, support, self.steps, rate, self.training), queries)
+        weights = adapt(self.network, start, support, self.steps, rate, create_graph=self.training)
+        return self.network(weights, queries)
 
 
 class FineTuning(Method):
     """Chen et al. 2019: train a cosine classifier over all training classes, then fit a new one."""
 
-    steps, rate = 20, 0.05
+    steps = 20
+    rate = 0.05
 
     def __init__(self, width: int, classes: int) -> None:
         super().__init__(width, classes)
@@ -64,15 +68,14 @@ class FineTuning(Method):
         nn.init.normal_(self.base.weight, std=0.02)
 
     def network(self, weights: Sequence[Tensor], inputs: Tensor) -> Tensor:
+        """episodes examples width -> episodes examples ways, under each episode's own weights"""
         return self.log_scale.exp() * inputs @ F.normalize(weights[0], dim=-1).mT
 
     def classify(self, support: Tensor, queries: Tensor) -> Tensor:
-        return self.network(
-            adapt(self.network, [support.mean(2)], support, self.steps, self.rate, False), queries
-        )
+        weights = adapt(self.network, [support.mean(2)], support, self.steps, self.rate, create_graph=False)
+        return self.network(weights, queries)
 
     def episode_loss(self, support: Tensor, queries: Tensor, ways: Tensor, classes: Tensor) -> Tensor:
         truth = torch.cat([classes.repeat_interleave(support.shape[1]), classes[ways]])
-        return F.cross_entropy(
-            self.network([self.base.weight], torch.cat([support.flatten(0, 1), queries])), truth
-        )
+        examples = torch.cat([support.flatten(0, 1), queries])
+        return F.cross_entropy(self.network([self.base.weight], examples), truth)

@@ -37,12 +37,12 @@ class Siamese(Method):
 
     def classify(self, support: Tensor, queries: Tensor) -> Tensor:
         distances = torch.cdist(queries * self.weights, support.flatten(1, 2) * self.weights, p=1)
-        return (
-            (self.log_scale.exp() * (self.threshold - distances)).unflatten(-1, support.shape[1:3]).amax(-1)
-        )
+        logits = self.log_scale.exp() * (self.threshold - distances)
+        return logits.unflatten(-1, support.shape[1:3]).amax(-1)
 
     def episode_loss(self, support: Tensor, queries: Tensor, ways: Tensor, classes: Tensor) -> Tensor:
-        logits, same = self.classify(support[None], queries[None])[0], F.one_hot(ways, len(support)).float()
+        logits = self.classify(support[None], queries[None])[0]
+        same = F.one_hot(ways, len(support)).float()
         # As many pairs of one class as of two.
         return F.binary_cross_entropy_with_logits(logits, same, 0.5 + 0.5 * (len(support) - 2) * same)
 
@@ -52,7 +52,8 @@ class Relation(Method):
 
     def __init__(self, width: int, classes: int) -> None:
         super().__init__(width, classes)
-        self.query, self.prototype = nn.Linear(width, RELATION_WIDTH), nn.Linear(width, RELATION_WIDTH, False)
+        self.query = nn.Linear(width, RELATION_WIDTH)
+        self.prototype = nn.Linear(width, RELATION_WIDTH, bias=False)
         self.rate = nn.Linear(RELATION_WIDTH, 1)
         with torch.no_grad():  # It starts as a comparison, which random weights are slow to find.
             self.query.bias.zero_()

@@ -1,47 +1,13 @@
-"""Remedies against language priors: one row for each value of `head.remedy`."""
+"""Remedies against language priors: debiasing methods, one for each value of `head.remedy`."""
 
-from acmn.heads.priors import (
-    adversarial,
-    css,
-    ensembles,
-    focal,
-    gge,
-    grounding,
-    mutant,
-    other_image,
-    reweighting,
-    rmfe,
-    rubi,
-    sar,
-    semantic,
-    zero_target,
-)
-from acmn.heads.priors.base import Remedy
+from typing import TYPE_CHECKING
 
-REMEDIES: dict[str, type[Remedy]] = {
-    "advreg": adversarial.AdvReg,
-    "grl": adversarial.GRL,
-    "rubi": rubi.RUBi,
-    "rubi-log": rubi.LogRUBi,
-    "rubi-standardised": rubi.StandardisedRUBi,
-    "product-of-experts": ensembles.ProductOfExperts,
-    "learned-mixin": ensembles.LearnedMixin,
-    "learned-mixin-h": ensembles.LearnedMixinH,
-    "focal": focal.DebiasedFocal,
-    "lpf": focal.LPF,
-    "gge": gge.GGE,
-    "rmfe": rmfe.RMFE,
-    "reweight": reweighting.Reweighting,
-    "semantic": semantic.SemanticLoss,
-    "zero-target": zero_target.ZeroTarget,
-    "randimg": other_image.RandImg,
-    "ssl": other_image.SSL,
-    "css": css.CSS,
-    "css-tree": css.TreeCSS,
-    "mutant": mutant.Mutant,
-    "hint": grounding.HINT,
-    "hint-random": grounding.RandomHINT,
-    "scr": grounding.SCR,
-    "scr-random": grounding.RandomSCR,
-    "sar": sar.SAR,
-}
+from acmn.registry import REMEDIES
+from acmn.utils.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from acmn.heads.priors.base import Remedy
+
+__all__ = ["REMEDIES", "Remedy"]
+
+__getattr__ = lazy_exports(Remedy="acmn.heads.priors.base")

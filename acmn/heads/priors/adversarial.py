@@ -3,12 +3,13 @@
 from torch import Tensor
 from torch.func import functional_call
 
-from acmn.heads import Output, cross_entropy
+from acmn.head import Output, cross_entropy
 from acmn.heads.priors.base import WithBranch, entropy
 from acmn.model.batch import Batch
 
 
 def reverse_gradient(values: Tensor, scale: float) -> Tensor:
+    """The same values, whose gradient is multiplied by -scale."""
     return (1 + scale) * values.detach() - scale * values
 
 
@@ -16,9 +17,11 @@ class GRL(WithBranch):
     """The reversal starts late and rises slowly, since early on it drowns the main gradient."""
 
     strength = 0.1
-    delay, ramp = 0.2, 0.3
+    delay = 0.2
+    ramp = 0.3
 
     def reversal(self, progress: float) -> float:
+        """The reversed gradient's scale."""
         return self.strength * min(1, max(0, (progress - self.delay) / self.ramp))
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from acmn.config import Config
 from acmn.data.dataset import Dataset
-from acmn.heads import Model, Output, mlp
+from acmn.head import Model, Output, mlp
 from acmn.model.batch import Batch, Targets
 
 # The prior is mixed with this much of a uniform one. An answer that it ruled out would get no gradient
@@ -18,6 +18,8 @@ EPSILON = 1e-6
 
 
 class Setting(NamedTuple):
+    """What a remedy is built from, besides the plain model."""
+
     config: Config
     answers: int
 
@@ -30,8 +32,8 @@ class Remedy(Model):
     def __init__(self, plain: Model, setting: Setting) -> None:
         super().__init__(plain.trunk, plain.head)
         self.config = setting.config
-        if self.config.head.strength is not None:
-            self.strength = self.config.head.strength
+        if setting.config.head.strength is not None:
+            self.strength = setting.config.head.strength
 
     def loss(self, batch: Batch, progress: float) -> Tensor:
         return self.remedy(self(batch), batch, progress)
@@ -40,13 +42,13 @@ class Remedy(Model):
         """The loss of a method that needs only one pass."""
         raise NotImplementedError
 
-    def fit(self, scores: Tensor, output: Output, batch: Batch, progress: float) -> Tensor:
+    def head_loss(self, scores: Tensor, output: Output, batch: Batch, progress: float) -> Tensor:
         """The head's own loss, on other scores."""
         return self.head.loss(output._replace(scores=scores), batch, progress)
 
     def weighted(self, weights: Tensor, output: Output, batch: Batch, progress: float) -> Tensor:
         """The head's own loss, with a weight on each reference."""
-        targets = batch.targets._replace(credits=batch.targets.credits * weights.detach())
+        targets = batch.targets._replace(soft_targets=batch.targets.soft_targets * weights.detach())
         return self.head.loss(output, batch._replace(targets=targets), progress)
 
 
@@ -59,12 +61,13 @@ class WithPrior(Remedy):
     def study(self, train: Dataset) -> None:
         types, type_of = np.unique([example.group for example in train.split.examples], return_inverse=True)
         counts = np.full((len(types), len(train.answers)), EPSILON, np.float32)
-        np.add.at(counts, (type_of[:, None], train.target_ids), train.target_credits)
+        np.add.at(counts, (type_of[:, None], train.target_ids), train.soft_targets)
         priors = (1 - SMOOTHING) * counts / counts.sum(1, keepdims=True) + SMOOTHING / len(train.answers)
-        self.register_buffer("priors", torch.from_numpy(priors), False)
-        self.register_buffer("type_of", torch.from_numpy(type_of), False)
+        self.register_buffer("priors", torch.from_numpy(priors), persistent=False)
+        self.register_buffer("type_of", torch.from_numpy(type_of), persistent=False)
 
     def prior(self, batch: Batch) -> Tensor:
+        """examples answers"""
         return self.priors[self.type_of[batch.examples]]
 
 
@@ -75,16 +78,17 @@ class WithBranch(Remedy):
         super().__init__(plain, setting)
         self.branch = mlp(self.trunk.text_encoder.width, self.config.model.classifier // 2, setting.answers)
 
-    def blind(self, output: Output) -> Tensor:
-        """Detached, or the shared text encoder would learn the very bias that is to be removed."""
+    def question_only_logits(self, output: Output) -> Tensor:
+        """examples answers. Detached, or the shared text encoder would learn the very bias."""
         return self.branch(output.reading.question.detach())
 
 
 def entropy(scores: Tensor) -> Tensor:
+    """examples answers -> the mean entropy of their softmax"""
     return -(scores.softmax(-1) * scores.log_softmax(-1)).sum(-1).mean()
 
 
 def likelihood(scores: Tensor, targets: Targets) -> Tensor:
     """examples: the probability given to the right answers"""
-    earned = scores.float().softmax(-1).gather(1, targets.ids) * targets.credits
+    earned = scores.float().softmax(-1).gather(1, targets.ids) * targets.soft_targets
     return earned.sum(1).clamp(EPSILON, 1 - EPSILON)

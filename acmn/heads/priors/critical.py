@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from acmn.errors import AcmnError
-from acmn.heads import Output
-from acmn.model.batch import ABSENT, Batch, Senses
+from acmn.head import Output
+from acmn.model.batch import ABSENT, Batch, Encoded
 
 # The critical cells are the fewest that hold this share of the weight.
 CRITICAL_SHARE = 0.65
@@ -16,33 +16,39 @@ TYPE_WORDS = 2
 
 
 class Critical(NamedTuple):
+    """Flags."""
+
     cells: Tensor  # examples cells
     words: Tensor  # examples words
 
 
-def sensitivity(scores: Tensor, answers: Tensor, inputs: list[Tensor], twice: bool = False) -> list[Tensor]:
+def sensitivity(
+    scores: Tensor, answers: Tensor, inputs: list[Tensor], create_graph: bool = False
+) -> list[Tensor]:
     """For each input, examples by cells or words: gradient times input, of each answer's log probability."""
     chosen = scores.log_softmax(-1).gather(1, answers[:, None]).sum()
     gradients = torch.autograd.grad(
-        chosen, inputs, retain_graph=True, create_graph=twice, materialize_grads=True
+        chosen, inputs, retain_graph=True, create_graph=create_graph, materialize_grads=True
     )
     return [(gradient * input).sum(-1) for gradient, input in zip(gradients, inputs, strict=True)]
 
 
-def by_gradient(output: Output, batch: Batch, senses: Senses) -> Critical:
+def by_gradient(output: Output, batch: Batch, encoded: Encoded) -> Critical:
     """Each example must have its own cells and words."""
-    cells, words = sensitivity(output.scores, batch.answers, [senses.cells.features, senses.embedded])
-    weights = cells.detach().relu() * senses.cells.log_presence.detach().exp()
+    cells, words = sensitivity(output.scores, batch.answers, [encoded.cells.features, encoded.embedded])
+    weights = cells.detach().relu() * encoded.cells.log_presence.detach().exp()
     words = words.detach().masked_fill(~hideable(batch), -torch.inf)
     return Critical(_heaviest(weights), (words == words.amax(1, keepdim=True)) & hideable(batch))
 
 
-def by_tree(output: Output, batch: Batch, senses: Senses) -> Critical:
+def by_tree(output: Output, batch: Batch, encoded: Encoded) -> Critical:
     """One of the deepest phrases, on which the rest of the tree builds, and where the nouns looked."""
     if output.reading.attention is None:
-        raise AcmnError("choosing counterfactuals by the tree needs model.variant default or paper")
-    forest, examples, words = batch.forest, len(batch.examples), batch.texts.tokens.shape[1]
-    looked = output.reading.attention.detach() * forest.names_thing[:, None]
+        raise AcmnError("choosing counterfactuals by the tree needs a model.variant that has one")
+    forest = batch.forest
+    examples = len(batch.examples)
+    words = batch.texts.tokens.shape[1]
+    looked = output.reading.attention.detach() * forest.is_noun_or_root[:, None]
     weights = looked.new_zeros(examples, looked.shape[1]).index_add_(0, forest.example, looked.square())
     nodes = torch.arange(len(forest.word), device=looked.device)
     deepest = nodes.new_zeros(examples).scatter_reduce_(0, forest.example, nodes, "amin", include_self=False)
@@ -51,22 +57,24 @@ def by_tree(output: Output, batch: Batch, senses: Senses) -> Critical:
 
 
 def hideable(batch: Batch) -> Tensor:
+    """examples words: those past the question's type"""
     places = torch.arange(batch.texts.tokens.shape[1], device=batch.examples.device)
     return (places >= TYPE_WORDS) & (places < batch.texts.lengths[:, None])
 
 
-def without_cells(senses: Senses, hidden: Tensor) -> Senses:
-    cells = senses.cells
-    return senses._replace(
+def without_cells(encoded: Encoded, hidden: Tensor) -> Encoded:
+    """A `hidden` cell (examples cells) reads as padding."""
+    cells = encoded.cells
+    return encoded._replace(
         cells=cells._replace(
             features=cells.features * ~hidden[..., None], log_presence=cells.log_presence + ABSENT * hidden
         )
     )
 
 
-def without_words(senses: Senses, hidden: Tensor) -> Senses:
-    """A hidden word reads as an unknown one."""
-    return senses._replace(embedded=senses.embedded * ~hidden[..., None])
+def without_words(encoded: Encoded, hidden: Tensor) -> Encoded:
+    """A `hidden` word (examples words) reads as an unknown one."""
+    return encoded._replace(embedded=encoded.embedded * ~hidden[..., None])
 
 
 def _heaviest(weights: Tensor) -> Tensor:

@@ -5,8 +5,8 @@ from torch import Tensor
 
 from acmn.heads.priors.base import Remedy, likelihood
 from acmn.heads.priors.critical import by_gradient, by_tree, hideable, without_cells, without_words
-from acmn.model.batch import Batch, Senses
-from acmn.model.trunk import own_images, own_texts
+from acmn.model.batch import Batch, Encoded
+from acmn.model.trunk import expand_examples
 
 TOP_ANSWERS = 5
 
@@ -20,19 +20,19 @@ class CSS(Remedy):
     def loss(self, batch: Batch, progress: float) -> Tensor:
         if progress < self.warm_up:
             return self.head.loss(self(batch), batch, progress)
-        batch, senses = own_texts(*own_images(batch, self.trunk.sense(batch)))
-        output = self.reason(batch, senses)
-        critical = self.choose(output, batch, senses)
+        batch, encoded = expand_examples(batch, self.trunk.sense(batch))
+        output = self.reason(batch, encoded)
+        critical = self.choose(output, batch, encoded)
         if torch.rand(()) < 0.5:
-            pair = (without_cells(senses, hidden) for hidden in (critical.cells, ~critical.cells))
+            pair = (without_cells(encoded, hidden) for hidden in (critical.cells, ~critical.cells))
         else:
             pair = (
-                without_words(senses, hidden)
+                without_words(encoded, hidden)
                 for hidden in (critical.words, ~critical.words & hideable(batch))
             )
         return self.head.loss(output, batch, progress) + self.strength * self.counterfactual(batch, *pair)
 
-    def counterfactual(self, batch: Batch, without: Senses, only: Senses) -> Tensor:
+    def counterfactual(self, batch: Batch, without: Encoded, only: Encoded) -> Tensor:
         """If the critical part alone ranks the answer high, then without that part the answer must go."""
         with torch.no_grad():
             scores = self.reason(batch, only).scores
@@ -42,4 +42,6 @@ class CSS(Remedy):
 
 
 class TreeCSS(CSS):
+    """The tree says what is critical, so no gradient is needed."""
+
     choose = staticmethod(by_tree)

@@ -3,14 +3,18 @@
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from acmn.heads import Model, Output
+from acmn.head import Model, Output
 from acmn.heads.priors.base import Setting, WithPrior, entropy
 from acmn.model.batch import Batch
 
 
 class ProductOfExperts(WithPrior):
+    """z + log b"""
+
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
-        return self.fit(output.scores + self.strength * self.prior(batch).log(), output, batch, progress)
+        return self.head_loss(
+            output.scores + self.strength * self.prior(batch).log(), output, batch, progress
+        )
 
 
 class LearnedMixin(WithPrior):
@@ -26,8 +30,10 @@ class LearnedMixin(WithPrior):
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
         bias = F.softplus(self.trust(output.reading.summary)) * self.prior(batch).log()
-        return self.fit(output.scores + bias, output, batch, progress) + self.strength * entropy(bias)
+        return self.head_loss(output.scores + bias, output, batch, progress) + self.strength * entropy(bias)
 
 
 class LearnedMixinH(LearnedMixin):
+    """With the entropy penalty."""
+
     strength = 0.36

@@ -2,19 +2,24 @@
 
 from torch import Tensor
 
-from acmn.heads import Output, cross_entropy
+from acmn.head import Output, cross_entropy
 from acmn.heads.priors.base import WithBranch, WithPrior
 from acmn.model.batch import Batch, Targets
 
 
 class GGE(WithPrior, WithBranch):
-    def left_by(self, probabilities: Tensor, targets: Targets) -> Targets:
+    """The prior, then a question-only branch, then z."""
+
+    def residual_targets(self, probabilities: Tensor, targets: Targets) -> Targets:
         """The negative gradient of the cross-entropy, y - p, clipped at zero."""
         explained = self.strength * probabilities.detach().gather(1, targets.ids)
-        return targets._replace(credits=(targets.credits - explained).relu())
+        return targets._replace(soft_targets=(targets.soft_targets - explained).relu())
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
-        prior, b = self.prior(batch), self.blind(output)
+        prior = self.prior(batch)
+        b = self.question_only_logits(output)
         # The two are joined as experts, and not added: their sum could pass 1 and leave nothing to learn.
-        rest = batch._replace(targets=self.left_by((prior.log() + b).softmax(-1), batch.targets))
-        return cross_entropy(b, self.left_by(prior, batch.targets)) + self.head.loss(output, rest, progress)
+        rest = batch._replace(targets=self.residual_targets((prior.log() + b).softmax(-1), batch.targets))
+        return cross_entropy(b, self.residual_targets(prior, batch.targets)) + self.head.loss(
+            output, rest, progress
+        )

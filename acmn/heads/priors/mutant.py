@@ -5,11 +5,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from acmn.data.dataset import Dataset
-from acmn.heads import Model, Output, mlp
+from acmn.head import Model, Output, mlp
 from acmn.heads.priors.base import Remedy, Setting, likelihood
 from acmn.heads.priors.critical import Critical, by_tree, without_cells, without_words
-from acmn.model.batch import Batch, Senses
-from acmn.model.trunk import own_images, own_texts
+from acmn.model.batch import Batch, Encoded
+from acmn.model.trunk import expand_examples
 
 WIDTH = 32
 TEMPERATURE = 0.1
@@ -34,46 +34,49 @@ class Mutant(Remedy):
         ids = {answer.lower(): id for id, answer in enumerate(train.answers)}
         opposites = torch.arange(self.unknown)
         if "yes" in ids and "no" in ids:
-            opposites[ids["yes"]], opposites[ids["no"]] = ids["no"], ids["yes"]
-        self.register_buffer("opposites", opposites, False)
+            opposites[ids["yes"]] = ids["no"]
+            opposites[ids["no"]] = ids["yes"]
+        self.register_buffer("opposites", opposites, persistent=False)
 
     def loss(self, batch: Batch, progress: float) -> Tensor:
         if progress < self.warm_up:
             return self.head.loss(self(batch), batch, progress)
         images = batch.images[batch.image_of_example]
-        batch, senses = own_texts(*own_images(batch, self.trunk.sense(batch)))
+        batch, encoded = expand_examples(batch, self.trunk.sense(batch))
         batch = batch._replace(images=images)
-        output = self.reason(batch, senses)
+        output = self.reason(batch, encoded)
         kind = MUTATIONS[int(torch.randint(len(MUTATIONS), ()))]
-        mutated, answers = self.mutate(kind, batch, senses, by_tree(output, batch, senses))
+        mutated, answers = self.mutate(kind, batch, encoded, by_tree(output, batch, encoded))
         paired = self.pair_loss(output, self.reason(batch, mutated), batch, answers)
         return self.head.loss(output, batch, progress) + self.strength * paired
 
-    def mutate(self, kind: str, batch: Batch, senses: Senses, critical: Critical) -> tuple[Senses, Tensor]:
+    def mutate(self, kind: str, batch: Batch, encoded: Encoded, critical: Critical) -> tuple[Encoded, Tensor]:
         """The mutant and its answer, which is the old one where the mutation does not apply."""
-        embedded, answers = senses.embedded, batch.answers
+        embedded = encoded.embedded
+        answers = batch.answers
         if kind == "negate":
             flipped = self.opposites[answers]
             first = (flipped != answers)[:, None] & (
                 torch.arange(embedded.shape[1], device=answers.device) == 0
             )
-            return senses._replace(embedded=embedded + first[..., None] * self.negation), flipped
+            return encoded._replace(embedded=embedded + first[..., None] * self.negation), flipped
         if kind == "mask":
-            mutated = without_words(senses, critical.words)
+            mutated = without_words(encoded, critical.words)
         elif kind == "replace":  # by the words that the batch's next question has there
-            mutated = senses._replace(
+            mutated = encoded._replace(
                 embedded=embedded.where(~critical.words[..., None], embedded.roll(1, 0))
             )
         elif kind == "invert" and batch.images.dtype == torch.uint8:
-            mutated = senses._replace(
-                cells=self.trunk.image_encoder(_inverted(batch, senses, critical.cells))
+            mutated = encoded._replace(
+                cells=self.trunk.image_encoder(_inverted(batch, encoded, critical.cells))
             )
         else:
-            return without_cells(senses, critical.cells), torch.full_like(answers, self.unknown)
+            return without_cells(encoded, critical.cells), torch.full_like(answers, self.unknown)
         is_changed = (mutated.embedded != embedded).flatten(1).any(1) | (kind == "invert")
         return mutated, answers.masked_fill(is_changed, self.unknown)
 
     def pair_loss(self, output: Output, mutant: Output, batch: Batch, answers: Tensor) -> Tensor:
+        """The contrastive and consistency losses, and the mutant's own. `answers` are the mutants'."""
         space = F.normalize(self.answer_space.weight, dim=1)
         points = [F.normalize(self.project(o.reading.summary), dim=1) for o in (output, mutant)]
         truths = torch.cat([batch.answers, answers])
@@ -87,9 +90,9 @@ class Mutant(Remedy):
         return contrastive + consistency + torch.where(answers == self.unknown, gone, known).mean()
 
 
-def _inverted(batch: Batch, senses: Senses, chosen: Tensor) -> Tensor:
+def _inverted(batch: Batch, encoded: Encoded, chosen: Tensor) -> Tensor:
     """Each example's pixels, with the colours inverted under its chosen cells."""
-    rows, columns = senses.cells.shape
-    grid = chosen.new_zeros(len(chosen), rows * columns).scatter_(1, senses.cells.origin, chosen)
+    rows, columns = encoded.cells.shape
+    grid = chosen.new_zeros(len(chosen), rows * columns).scatter_(1, encoded.cells.origin, chosen)
     under = F.interpolate(grid.view(-1, 1, rows, columns).float(), batch.images.shape[1:3])[:, 0, ..., None]
     return torch.where(under > 0, 255 - batch.images, batch.images)

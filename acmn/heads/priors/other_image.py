@@ -5,23 +5,26 @@ from torch import Tensor
 
 from acmn.heads.priors.base import Remedy, likelihood
 from acmn.model.batch import Batch
-from acmn.model.trunk import take_images
+from acmn.model.trunk import select_images
 
 
 class RandImg(Remedy):
+    """A second pass, with each question about another image."""
+
     warm_up = 0.0
 
     def penalty(self, likelihoods: Tensor) -> Tensor:
+        """examples -> examples, from the right answer's probability on the other image"""
         return likelihoods
 
     def loss(self, batch: Batch, progress: float) -> Tensor:
-        senses = self.trunk.sense(batch)
-        loss = self.head.loss(self.reason(batch, senses), batch, progress)
+        encoded = self.trunk.sense(batch)
+        loss = self.head.loss(self.reason(batch, encoded), batch, progress)
         if progress < self.warm_up or len(batch.images) == 1:
             return loss
         # A batch's images are a random draw, so the next one is a random other.
         others = torch.arange(len(batch.images), device=batch.images.device).roll(1)
-        swapped = self.reason(batch, senses._replace(cells=take_images(senses.cells, others)))
+        swapped = self.reason(batch, encoded._replace(cells=select_images(encoded.cells, others)))
         return loss + self.strength * self.penalty(likelihood(swapped.scores, batch.targets)).mean()
 
 

@@ -2,17 +2,19 @@
 
 from torch import Tensor
 
-from acmn.heads import Output
+from acmn.head import Output
 from acmn.heads.priors.base import WithPrior
 from acmn.model.batch import Batch
 
-# An answer seen once or twice would otherwise swamp its batch.
-RAREST = 0.01
+# An answer seen once or create_graph would otherwise swamp its batch.
+MIN_SHARE = 0.01
 
 
 class Reweighting(WithPrior):
+    """The weight is b[y] ** -strength."""
+
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
         prior = self.prior(batch)
-        weights = prior.clamp(min=RAREST) ** -self.strength
+        weights = prior.clamp(min=MIN_SHARE) ** -self.strength
         weights = weights / (prior * weights).sum(1, keepdim=True)  # so that a type's mean weight is 1
         return self.weighted(weights.gather(1, batch.targets.ids), output, batch, progress)

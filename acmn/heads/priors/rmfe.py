@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from acmn.heads.priors.base import EPSILON, Remedy
-from acmn.model.batch import Batch, Senses
-from acmn.model.trunk import own_images, own_texts
+from acmn.model.batch import Batch, Encoded
+from acmn.model.trunk import expand_examples
 
 
 def fisher_information(divergence: Tensor, gradient: Tensor) -> Tensor:
@@ -14,18 +14,20 @@ def fisher_information(divergence: Tensor, gradient: Tensor) -> Tensor:
 
 
 class RMFE(Remedy):
+    """The information is estimated on noisy cells and noisy word embeddings."""
+
     strength = 1e-3
 
     def loss(self, batch: Batch, progress: float) -> Tensor:
-        senses = self.trunk.sense(batch)
-        output = self.reason(batch, senses)
-        apart, own = own_texts(*own_images(batch, senses))
+        encoded = self.trunk.sense(batch)
+        output = self.reason(batch, encoded)
+        apart, own = expand_examples(batch, encoded)
         image, text = (
             (part.detach() + part.detach().std() * torch.randn_like(part)).requires_grad_()
             for part in (own.cells.features, own.embedded)
         )
         with torch.backends.cudnn.flags(enabled=False):  # Its LSTM has no second derivative.
-            noisy = self.reason(apart, Senses(own.cells._replace(features=image), text)).scores
+            noisy = self.reason(apart, Encoded(own.cells._replace(features=image), text)).scores
         divergence = -(output.scores.detach().softmax(-1) * noisy.log_softmax(-1)).sum(1)
         gradients = torch.autograd.grad(
             divergence.sum(), (image, text), create_graph=True, materialize_grads=True

@@ -4,23 +4,26 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from acmn.heads import Model, Output, cross_entropy
+from acmn.head import Model, Output, cross_entropy
 from acmn.heads.priors.base import Setting, WithBranch
 from acmn.model.batch import Batch
 
 
 class RUBi(WithBranch):
+    """z * sigmoid(b)"""
+
     def __init__(self, plain: Model, setting: Setting) -> None:
         super().__init__(plain, setting)
         # The branch's own classifier; the paper's square matrix would dwarf the model on 3,000 answers.
         self.gain = nn.Parameter(torch.ones(setting.answers))
 
     def fuse(self, z: Tensor, b: Tensor) -> Tensor:
+        """Each is examples answers."""
         return z * b.sigmoid()
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
-        b = self.blind(output)
-        fused = self.fit(self.fuse(output.scores, b), output, batch, progress)
+        b = self.question_only_logits(output)
+        fused = self.head_loss(self.fuse(output.scores, b), output, batch, progress)
         return fused + self.strength * cross_entropy(self.gain * b, batch.targets)
 
 
@@ -32,5 +35,7 @@ class LogRUBi(RUBi):
 
 
 class StandardisedRUBi(RUBi):
+    """b is standardised over the answers first."""
+
     def fuse(self, z: Tensor, b: Tensor) -> Tensor:
         return z * F.layer_norm(b, b.shape[-1:]).sigmoid()

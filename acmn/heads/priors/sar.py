@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from acmn.heads import Model, Output, mlp
+from acmn.head import Model, Output, mlp
 from acmn.heads.priors.base import Remedy, Setting
 from acmn.model.batch import ABSENT, Batch
-from acmn.model.trunk import own_texts
+from acmn.model.trunk import expand_texts
 
 CANDIDATES = 3
 
@@ -17,7 +17,7 @@ CANDIDATES = 3
 class SAR(Remedy):
     """The one remedy that changes inference: a second trunk scores the first one's top answers."""
 
-    # The judge starts as the trained selector, which stands in for the paper's pretrained model.
+    # The reranker, `judge`, starts as the trained selector, which stands in for the paper's pretrained model.
     warm_up = 0.5
 
     def __init__(self, plain: Model, setting: Setting) -> None:
@@ -25,14 +25,15 @@ class SAR(Remedy):
         self.judge = copy.deepcopy(self.trunk)
         self.answer_words = nn.Embedding(setting.answers, self.trunk.text_encoder.embedding.width)
         nn.init.normal_(self.answer_words.weight, std=0.3)  # or it would drown the question's words
+        # The entailment head. Stored weights know it, and the reranker, by these names.
         self.verdict = mlp(self.trunk.summary_width, self.config.model.classifier, 1)
 
     def entailment(self, batch: Batch, selected: Output) -> tuple[Tensor, Tensor]:
         """examples candidates: their ids, and a logit for each"""
         candidates = selected.scores.topk(min(CANDIDATES, selected.scores.shape[1])).indices
-        batch, senses = own_texts(batch, self.judge.sense(batch))
-        claims = (senses.embedded + self.answer_words(answers)[:, None] for answers in candidates.T)
-        readings = (self.judge.reason(batch, senses._replace(embedded=claim)) for claim in claims)
+        batch, encoded = expand_texts(batch, self.judge.sense(batch))
+        claims = (encoded.embedded + self.answer_words(answers)[:, None] for answers in candidates.T)
+        readings = (self.judge.reason(batch, encoded._replace(embedded=claim)) for claim in claims)
         return candidates, torch.cat([self.verdict(reading.summary) for reading in readings], 1)
 
     def forward(self, batch: Batch) -> Output:
@@ -47,7 +48,7 @@ class SAR(Remedy):
             self.judge.load_state_dict(self.trunk.state_dict())
             return self.head.loss(selected, batch, progress)
         candidates, logits = self.entailment(batch, selected)
-        ids, credits = batch.targets
-        entailed = ((candidates[:, :, None] == ids[:, None]) * credits[:, None]).sum(-1)
+        ids, soft_targets = batch.targets
+        entailed = ((candidates[:, :, None] == ids[:, None]) * soft_targets[:, None]).sum(-1)
         reranking = F.binary_cross_entropy_with_logits(logits, entailed)
         return self.head.loss(selected, batch, progress) + self.strength * reranking

@@ -4,7 +4,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from acmn.data.dataset import Dataset
-from acmn.heads import Output
+from acmn.head import Output
 from acmn.heads.priors.base import WithPrior
 from acmn.model.batch import Batch
 
@@ -17,10 +17,10 @@ class SemanticLoss(WithPrior):
 
     def study(self, train: Dataset) -> None:
         super().study(train)
-        self.register_buffer("embedding", F.normalize(self.priors.T.sqrt(), dim=1), False)
+        self.register_buffer("embedding", F.normalize(self.priors.T.sqrt(), dim=1), persistent=False)
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
         predicted = output.scores.float().softmax(-1) @ self.embedding
-        true = (batch.targets.credits[..., None] * self.embedding[batch.targets.ids]).sum(1)
-        distance = (1 - F.cosine_similarity(predicted, true)) * (batch.targets.credits[:, 0] > 0)
+        true = (batch.targets.soft_targets[..., None] * self.embedding[batch.targets.ids]).sum(1)
+        distance = (1 - F.cosine_similarity(predicted, true)) * (batch.targets.soft_targets[:, 0] > 0)
         return self.head.loss(output, batch, progress) + self.strength * distance.mean()

@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from acmn.heads import Output
+from acmn.head import Output
 from acmn.heads.priors.base import EPSILON, Remedy
 from acmn.model.batch import Batch
 
@@ -11,6 +11,8 @@ ONE_IN = 11
 
 
 class ZeroTarget(Remedy):
+    """The subset is every eleventh example."""
+
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
         against_zero = -(1 + EPSILON - output.scores.float().softmax(-1)).log().sum(1)
         penalty = (against_zero * (batch.examples % ONE_IN == 0)).mean()

@@ -4,23 +4,25 @@ import torch
 from einops import rearrange, reduce
 from torch import Tensor, nn
 
-from acmn.model.baselines.base import Baseline, Question, QuestionEncoder
+from acmn.model.baselines.base import Baseline
 from acmn.model.batch import Cells
+from acmn.model.encoders.text import Question, QuestionEncoder
 
 
 class GridConvolution(nn.Module):
+    """A block's 3x3 convolution and its BatchNorm, whose scale and shift come from the question."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.convolution = nn.Conv2d(width, width, 3, padding=1)
         self.norm = nn.BatchNorm2d(width, affine=False)
 
     def forward(self, features: Tensor, cells: Cells, log_presence: Tensor) -> Tensor:
-        maps = rearrange(
-            features, "examples (rows columns) width -> examples width rows columns", rows=cells.shape[0]
-        )
-        return rearrange(
-            self.norm(self.convolution(maps)), "examples width rows columns -> examples (rows columns) width"
-        )
+        """examples cells width -> the same"""
+        rows = cells.shape[0]
+        maps = rearrange(features, "examples (rows columns) width -> examples width rows columns", rows=rows)
+        maps = self.norm(self.convolution(maps))
+        return rearrange(maps, "examples width rows columns -> examples (rows columns) width")
 
 
 class SetConvolution(nn.Module):
@@ -33,10 +35,13 @@ class SetConvolution(nn.Module):
         self.norm = nn.LayerNorm(width, elementwise_affine=False)
 
     def forward(self, features: Tensor, cells: Cells, log_presence: Tensor) -> Tensor:
+        """examples cells width -> the same"""
         return self.norm(self.own(features) + self.others(_maximum(features, log_presence))[:, None])
 
 
 class FiLM(Baseline):
+    """One residual block for each of the `mixers`, and a max pool."""
+
     def __init__(
         self,
         image_encoder: nn.Module,
@@ -53,7 +58,9 @@ class FiLM(Baseline):
         self.expand = nn.Linear(width + 2, self.summary_width)
 
     def summarise(self, question: Question, cells: Cells, image: Tensor) -> Tensor:
-        features, positions, log_presence = (part.index_select(0, image) for part in cells[:3])
+        features = cells.features.index_select(0, image)
+        positions = cells.positions.index_select(0, image)
+        log_presence = cells.log_presence.index_select(0, image)
         films = self.generator(question.vector)[:, None].chunk(len(self.mixers), -1)
         for entry, mixer, film in zip(self.entries, self.mixers, films, strict=True):
             gamma, beta = film.chunk(2, -1)

@@ -4,11 +4,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from acmn.model.baselines.base import Baseline, Question, QuestionEncoder
+from acmn.model.baselines.base import Baseline
 from acmn.model.batch import Cells
+from acmn.model.encoders.text import Question, QuestionEncoder
 
 
 class MAC(Baseline):
+    """`depth` steps of one cell, whose control and memory have this `width`."""
+
     def __init__(
         self, image_encoder: nn.Module, question_encoder: QuestionEncoder, cell: int, width: int, depth: int
     ) -> None:
@@ -31,11 +34,15 @@ class MAC(Baseline):
     def summarise(self, question: Question, cells: Cells, image: Tensor) -> Tensor:
         # Regions have no background. A blank cell stands in, so that a softmax can tell few from many.
         knowledge = self.knowledge(F.pad(cells.features, (0, 0, 0, 1)))
-        parts = knowledge, *self.read_knowledge(knowledge).chunk(2, -1), F.pad(cells.log_presence, (0, 1))
-        knowledge, keys, direct, log_presence = (part.index_select(0, image) for part in parts)
+        keys, direct = self.read_knowledge(knowledge).chunk(2, -1)
+        knowledge = knowledge.index_select(0, image)
+        keys = keys.index_select(0, image)
+        direct = direct.index_select(0, image)
+        log_presence = F.pad(cells.log_presence, (0, 1)).index_select(0, image)
         words = self.words(question.words)
         control, memory = self.start.expand(-1, len(image), -1)
         for step in self.per_step(question.vector).chunk(self.depth, -1):
+            # The control unit attends to the words, the read unit to the cells.
             focus = self.control(torch.cat([control, step], -1)) * self.control_score
             control = _attend(_scores(words, focus).masked_fill(question.is_padding, -torch.inf), words)
             interaction = F.elu(self.read_interaction(self.read_memory(memory)[:, None] * keys) + direct)

@@ -4,11 +4,14 @@ import torch
 from einops import rearrange
 from torch import Tensor, nn
 
-from acmn.model.baselines.base import Baseline, Question, QuestionEncoder
+from acmn.model.baselines.base import Baseline
 from acmn.model.batch import Cells
+from acmn.model.encoders.text import Question, QuestionEncoder
 
 
 class RelationNetwork(Baseline):
+    """g has `depth` layers of this `width`. The answer head is the paper's f."""
+
     def __init__(
         self, image_encoder: nn.Module, question_encoder: QuestionEncoder, cell: int, width: int, depth: int
     ) -> None:
@@ -17,8 +20,10 @@ class RelationNetwork(Baseline):
         # g's first layer is a sum of three projections, so each is computed once and not once a pair.
         self.objects = nn.Linear(cell, 2 * width, bias=False)
         self.question = nn.Linear(question_encoder.width, width)
-        layers = (part for _ in range(depth - 1) for part in (nn.Linear(width, width), nn.ReLU(inplace=True)))
-        self.g = nn.Sequential(nn.ReLU(inplace=True), *layers)
+        self.g = nn.Sequential(nn.ReLU(inplace=True))
+        for _ in range(depth - 1):
+            self.g.append(nn.Linear(width, width))
+            self.g.append(nn.ReLU(inplace=True))
 
     def summarise(self, question: Question, cells: Cells, image: Tensor) -> Tensor:
         first, second = self.objects(cells.features).chunk(2, -1)

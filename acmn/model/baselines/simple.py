@@ -4,11 +4,14 @@ import torch
 from einops import reduce
 from torch import Tensor, nn
 
-from acmn.model.baselines.base import Baseline, Question, QuestionEncoder
+from acmn.model.baselines.base import Baseline
 from acmn.model.batch import Cells
+from acmn.model.encoders.text import Question, QuestionEncoder
 
 
 class QuestionOnly(Baseline):
+    """The question's vector alone."""
+
     def __init__(self, image_encoder: nn.Module, question_encoder: QuestionEncoder) -> None:
         super().__init__(image_encoder, question_encoder)
         self.summary_width = question_encoder.width
@@ -18,6 +21,8 @@ class QuestionOnly(Baseline):
 
 
 class CnnLstm(Baseline):
+    """The question's vector beside the sum of the cells."""
+
     def __init__(
         self, image_encoder: nn.Module, question_encoder: QuestionEncoder, cell: int, width: int
     ) -> None:

@@ -1,3 +1,5 @@
+"""Encoders for inputs that are a list of regions, and not a grid."""
+
 import torch
 from einops import repeat
 from torch import Tensor, nn
@@ -8,7 +10,7 @@ from acmn.model.batch import ABSENT, Cells
 REGION_HEADER = 3
 
 
-class Locate(nn.Module):
+class PositionalEncoding(nn.Module):
     """Adds x, y and x^2 + y^2 to a cell's features, which makes "nearest" a dot product."""
 
     def __init__(self, width: int) -> None:
@@ -17,29 +19,29 @@ class Locate(nn.Module):
         self.norm = nn.LayerNorm(width)
 
     def forward(self, features: Tensor, positions: Tensor) -> Tensor:
+        """images cells width, images cells xy -> images cells width"""
         where = torch.cat([positions, positions.square().sum(-1, keepdim=True)], -1)
         return self.norm(features + self.place(where))
 
 
 class RegionEncoder(nn.Module):
+    """One linear layer for each region."""
+
     def __init__(self, channels: int, width: int) -> None:
+        """`channels` includes the header."""
         super().__init__()
         self.project = nn.Linear(channels - REGION_HEADER, width)
-        self.locate = Locate(width)
+        self.locate = PositionalEncoding(width)
 
     def forward(self, regions: Tensor) -> Cells:
-        """images cells channels"""
+        """regions: images cells channels"""
         images, count, _ = regions.shape
         regions = regions.to(self.project.weight.dtype)
-        real, positions, features = (
-            regions[..., 0],
-            regions[..., 1:REGION_HEADER],
-            regions[..., REGION_HEADER:],
-        )
+        is_real = regions[..., 0]
+        positions = regions[..., 1:REGION_HEADER]
+        features = self.locate(self.project(regions[..., REGION_HEADER:]), positions)
         origin = repeat(torch.arange(count, device=regions.device), "cells -> images cells", images=images)
-        return Cells(
-            self.locate(self.project(features), positions), positions, ABSENT * (1 - real), origin, (count,)
-        )
+        return Cells(features, positions, ABSENT * (1 - is_real), origin, (count,))
 
 
 class DescriptionEncoder(RegionEncoder):
@@ -53,6 +55,8 @@ class DescriptionEncoder(RegionEncoder):
         self.output = nn.Sequential(nn.GELU(), nn.Linear(width, width))
 
     def forward(self, regions: Tensor) -> Cells:
+        """regions: images words channels"""
         cells = super().forward(regions)
-        context = self.around((cells.features * cells.log_presence.exp()[..., None]).mT).mT
+        present = cells.features * cells.log_presence.exp()[..., None]
+        context = self.around(present.mT).mT
         return cells._replace(features=cells.features + self.output(context))

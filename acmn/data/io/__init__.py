@@ -1,0 +1,1 @@
+"""Reading files: bytes, tables, long JSON lists, images, and the feature cache."""

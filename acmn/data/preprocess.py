@@ -1,0 +1,88 @@
+"""Everything between a split and a batch: cleaning, the parser, the vocabulary and the frozen models."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from acmn.data.collate import Corpus
+from acmn.data.dataset import Dataset
+from acmn.data.example import Split
+from acmn.data.inputs import ImageInput
+from acmn.data.inputs.frozen import FrozenEncoders
+from acmn.data.trees import parse_trees
+from acmn.data.vocabulary import Vocabulary
+from acmn.errors import AcmnError
+from acmn.utils.files import cache_dir
+from parsers import Parser, Tree
+
+
+@dataclass
+class Preprocessor:
+    """Turns a `Split` into a `Dataset`."""
+
+    clean: Callable[[str], str]
+    parser: Parser
+    layout: str
+    vocabulary: Vocabulary
+    image_input: ImageInput
+    frozen: FrozenEncoders
+    #: Of what the image input gives, once a model has been built for it.
+    channels: int | None = None
+
+    def trees(self, split: Split, parser: Parser | None = None) -> list[Tree]:
+        """One for each example."""
+        texts = [example.text for example in split.examples]
+        return list(self._parse(texts, split.locate, parser or self.parser))
+
+    def dataset(self, split: Split, answers: Sequence[str], learn: bool = False) -> Dataset:
+        """Each distinct text is parsed once. With `learn`, new words join the vocabulary."""
+        distinct: dict[str, int] = {}
+        tree_of_example = np.array([distinct.setdefault(e.text, len(distinct)) for e in split.examples])
+
+        def locate(text: int) -> str:
+            return split.locate(int(np.argmax(tree_of_example == text)))
+
+        trees = self._parse(list(distinct), locate, self.parser)
+        return self._assemble(split, trees, tree_of_example, answers, cache_dir(), learn)
+
+    def dataset_of(
+        self, split: Split, trees: Sequence[Tree], answers: Sequence[str], cache: Path | None = None
+    ) -> Dataset:
+        """With a given tree for each example."""
+        return self._assemble(split, trees, np.arange(len(trees)), answers, cache, learn=False)
+
+    def unknown(self, words: Iterable[str]) -> list[str]:
+        """The words that mean nothing to the model."""
+        return [] if self.frozen.words else self.vocabulary.unknown(words)
+
+    def _parse(self, texts: Sequence[str], locate: Callable[[int], str], parser: Parser) -> Iterator[Tree]:
+        return parse_trees(list(map(self.clean, texts)), parser, self.layout, locate)
+
+    def _assemble(
+        self,
+        split: Split,
+        trees: Iterable[Tree],
+        tree_of_example: np.ndarray,
+        answers: Sequence[str],
+        cache: Path | None,
+        learn: bool,
+    ) -> Dataset:
+        texts: list[Sequence[str]] = []
+        keeps_texts = bool(self.frozen.identity)
+
+        def encode(words: Sequence[str]) -> list[int]:
+            if keeps_texts:
+                texts.append(words)
+            return self.vocabulary.learn(words) if learn else self.vocabulary.encode(words)
+
+        features = cache / "features" if cache else None
+        corpus = Corpus(trees, encode)
+        corpus.vectors, streams = self.frozen.encode(split, texts, tree_of_example, features)
+        images = self.image_input.encode(split, features)
+        if self.channels not in (None, images.shape[-1]):
+            raise AcmnError(
+                f"the model takes cells of {self.channels} channels, and these have {images.shape[-1]}"
+            )
+        return Dataset(split, corpus, tree_of_example, images, answers, streams)

@@ -1,0 +1,1 @@
+"""Scoring a run, checking its pictures, and writing its predictions."""

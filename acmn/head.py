@@ -1,0 +1,96 @@
+"""Heads turn the trunk's reading into scores and a loss. The trainer knows only `Model`."""
+
+from typing import NamedTuple
+
+import numpy as np
+from torch import Tensor, nn
+
+from acmn.data.dataset import Dataset
+from acmn.model.batch import Batch, Encoded, Reading, Targets
+from acmn.model.binding import fading_binding_loss
+from acmn.model.trunk import Trunk
+
+
+class Output(NamedTuple):
+    """What a model returns."""
+
+    scores: Tensor  # examples answers
+    reading: Reading
+    node_scores: Tensor | None = None  # nodes answers: what each subtree would answer by itself
+
+
+class Head(nn.Module):
+    """`forward(reading)` returns the scores, examples answers, and is all that inference runs."""
+
+    def loss(self, output: Output, batch: Batch, progress: float) -> Tensor:
+        """A scalar. `progress` runs from 0 at the first step towards 1 at the last."""
+        raise NotImplementedError
+
+
+class Model(nn.Module):
+    """A trunk and a head. What needs a second pass, the training set or its own batches is overridden."""
+
+    def __init__(self, trunk: Trunk, head: Head) -> None:
+        super().__init__()
+        self.trunk = trunk
+        self.head = head
+
+    def forward(self, batch: Batch) -> Output:
+        """The one pass that training, prediction and pictures share."""
+        reading = self.trunk(batch)
+        return Output(self.head(reading), reading)
+
+    def reason(self, batch: Batch, encoded: Encoded) -> Output:
+        """`forward`, from what `trunk.sense` returned."""
+        reading = self.trunk.reason(batch, encoded)
+        return Output(self.head(reading), reading)
+
+    def study(self, train: Dataset) -> None:
+        """Gather statistics of the training set. Called before the first step, and again on resuming."""
+
+    def plan(self, train: Dataset, batch_size: int, random: np.random.Generator) -> list[np.ndarray]:
+        """The batch sampler: the examples of each batch of one epoch. Every epoch must have as many."""
+        return train.plan(batch_size, random)
+
+    def loss(self, batch: Batch, progress: float) -> Tensor:
+        """The scalar that a training step minimises."""
+        return self.head.loss(self(batch), batch, progress)
+
+
+class Classifier(Head):
+    """The paper's three-layer MLP over the root's state."""
+
+    def __init__(self, summary: int, hidden: int, answers: int, binding: float, dropout: float = 0) -> None:
+        """`binding` is the starting weight of the binding loss."""
+        super().__init__()
+        self.binding = binding
+        self.mlp = nn.Sequential(
+            *mlp(summary, hidden, hidden),
+            nn.Sequential(nn.ReLU(), nn.Dropout(dropout)),
+            nn.Linear(hidden, answers),
+        )
+
+    def forward(self, reading: Reading) -> Tensor:
+        """-> examples answers"""
+        return self.mlp(reading.summary)
+
+    def loss(self, output: Output, batch: Batch, progress: float) -> Tensor:
+        """Cross-entropy, and early in training the binding loss."""
+        binding = fading_binding_loss(output.reading, batch.forest, self.binding, progress)
+        return cross_entropy(output.scores, batch.targets) + binding
+
+
+def cross_entropy(scores: Tensor, targets: Targets) -> Tensor:
+    """examples answers -> a scalar, against soft targets that need not sum to one"""
+    log_probabilities = scores.float().log_softmax(-1).gather(1, targets.ids)
+    return -(log_probabilities * targets.soft_targets).sum(1).mean()
+
+
+def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    """Two layers, behind a LayerNorm."""
+    return nn.Sequential(
+        nn.LayerNorm(inputs),
+        nn.Linear(inputs, hidden),
+        nn.ReLU(),
+        nn.Linear(hidden, outputs),
+    )

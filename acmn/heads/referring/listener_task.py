@@ -1,0 +1,52 @@
+"""Finding the region that an expression names."""
+
+from acmn.build import Sizes, build_trunk
+from acmn.config import Config
+from acmn.data.example import Split
+from acmn.data.inputs import input_class
+from acmn.data.inputs.scenes import attributes_of, scene_regions
+from acmn.data.kinds import EXPRESSIONS
+from acmn.data.pictures import MAX_REGIONS, Picture, Regions
+from acmn.errors import AcmnError
+from acmn.head import Model
+from acmn.heads.referring.listener import LogisticListener, SoftmaxListener
+from acmn.model.trunk import Trunk
+from acmn.predictor import Predictor
+
+
+class Listening(Predictor):
+    """An answer is a region's number."""
+
+    reads = EXPRESSIONS
+    checks_faithfulness = False
+    is_diagnosable = False
+
+    @staticmethod
+    def check(config: Config) -> None:
+        Predictor.check(config)
+        if config.image.input != "auto" and not input_class(config).cells_are_annotated:
+            raise AcmnError(f"a listener needs regions, which image.input {config.image.input} does not have")
+
+    @staticmethod
+    def name_answers(config: Config, train: Split) -> list[str]:
+        return [str(region) for region in range(MAX_REGIONS)]
+
+    @staticmethod
+    def build_model(config: Config, sizes: Sizes) -> Model:
+        head = LogisticListener if config.head.listener == "logistic" else SoftmaxListener
+        return Model(build_listening_trunk(config, sizes), head(config.train.binding))
+
+    def region_of(self, picture: Picture, answer: str) -> dict[str, object]:
+        """Its number, with its box or its attributes."""
+        index = int(answer)
+        if isinstance(picture, Regions):
+            return {"index": index, "box": picture.box(index)}
+        return {"index": index, **attributes_of(scene_regions(picture)[index])}
+
+
+def build_listening_trunk(config: Config, sizes: Sizes) -> Trunk:
+    """One whose root attends to the regions."""
+    trunk = build_trunk(config, sizes)
+    if not trunk.has_attention:
+        raise AcmnError(f"a listener needs a tree, which model.variant {config.model.variant} does not have")
+    return trunk

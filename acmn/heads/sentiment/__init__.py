@@ -1,0 +1,1 @@
+"""Classifying posts: a text with an image."""

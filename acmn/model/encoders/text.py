@@ -1,0 +1,148 @@
+"""From word ids to a vector for each node, or for the whole question."""
+
+from typing import NamedTuple
+
+import torch
+from einops import rearrange, repeat
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from acmn.model.batch import PADDING, Forest, Texts
+from parsers import RELATIONS
+
+PHRASE_GAIN = 0.25
+
+
+class WordEmbedding(nn.Embedding):
+    """A learnt vector for each word of the vocabulary, and zero for any other."""
+
+    def __init__(self, vocabulary: int, width: int, dropout: float) -> None:
+        super().__init__(vocabulary, width, padding_idx=PADDING)
+        self.width = width
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, texts: Texts) -> Tensor:  # type: ignore[override]
+        """-> texts words width"""
+        return self.dropout(super().forward(texts.tokens))
+
+
+class FrozenVectors(nn.Sequential):
+    """Stands in for the embedding when a pretrained model has already read the text."""
+
+    def __init__(self, channels: int, width: int, dropout: float) -> None:
+        super().__init__(nn.Dropout(dropout), nn.Linear(channels, width), nn.LayerNorm(width))
+        self.width = width
+
+    def forward(self, texts: Texts) -> Tensor:
+        """-> texts words width"""
+        assert texts.vectors is not None
+        return super().forward(texts.vectors.float() * texts.vectors.shape[-1] ** 0.5)
+
+
+Embedding = WordEmbedding | FrozenVectors
+
+
+class BiLSTM(nn.Module):
+    """Two one-way LSTMs, run over a few spans of steps, each without the texts that have ended.
+
+    Packed sequences would give the same result, but they miss the fused CPU kernel and make a GPU wait.
+    """
+
+    def __init__(self, embedding_width: int, hidden_width: int) -> None:
+        super().__init__()
+        self.width = 2 * hidden_width
+        self.rightward = nn.LSTM(embedding_width, hidden_width, batch_first=True)
+        self.leftward = nn.LSTM(embedding_width, hidden_width, batch_first=True)
+
+    def forward(self, embedded: Tensor, texts: Texts) -> Tensor:
+        """texts words width -> texts words width; what stands past a text's end means nothing."""
+        count, longest = texts.tokens.shape
+        steps = torch.arange(longest, device=embedded.device)
+        starts = longest * torch.arange(count, device=embedded.device)[:, None]
+        mirror = (starts + (texts.lengths[:, None] - 1 - steps) % longest).flatten()
+
+        def reverse(sequences: Tensor) -> Tensor:
+            return sequences.flatten(0, 1).index_select(0, mirror).view_as(sequences)
+
+        # Most CPUs have no bfloat16 kernel for an LSTM, and cuDNN's would run in unscaled float16.
+        with torch.autocast(embedded.device.type, enabled=False):
+            embedded = embedded.to(self.rightward.weight_ih_l0.dtype)  # type: ignore[arg-type]
+            rightward = _run_in_spans(self.rightward, embedded, texts)
+            leftward = reverse(_run_in_spans(self.leftward, reverse(embedded), texts))
+        return torch.cat([rightward, leftward], -1)
+
+
+def _run_in_spans(lstm: nn.LSTM, sequences: Tensor, texts: Texts) -> Tensor:
+    outputs = []
+    state = None
+    start = 0
+    for running, stop in texts.spans:
+        if state is not None:
+            state = tuple(part[:, :running] for part in state)
+        output, state = lstm(sequences[:running, start:stop], state)
+        outputs.append(F.pad(output, (0, 0, 0, 0, 0, len(sequences) - running)))
+        start = stop
+    return torch.cat(outputs, 1)
+
+
+class TextEncoder(nn.Module):
+    """The layers that every model reads a text with."""
+
+    def __init__(self, embedding: Embedding, hidden_width: int) -> None:
+        super().__init__()
+        self.embedding = embedding
+        self.lstm = BiLSTM(embedding.width, hidden_width)
+        self.width = self.lstm.width
+        self.norm = nn.LayerNorm(self.width)
+
+
+class WordEncoder(TextEncoder):
+    """The paper's w: the Bi-LSTM's output at each node's word."""
+
+    def forward(self, embedded: Tensor, texts: Texts, forest: Forest) -> Tensor:
+        """texts words width -> nodes width"""
+        return self.norm(at_nodes(self.lstm(embedded, texts), forest))
+
+
+class PhraseEncoder(TextEncoder):
+    """Adds the words that were pruned into a node, and its relation, so that it knows its whole phrase."""
+
+    def __init__(self, embedding: Embedding, hidden_width: int) -> None:
+        super().__init__(embedding, hidden_width)
+        self.phrase = nn.Linear(embedding.width, self.width, bias=False)
+        self.relation = nn.Embedding(len(RELATIONS), self.width)
+        nn.init.normal_(self.relation.weight, std=0.1)
+
+    def forward(self, embedded: Tensor, texts: Texts, forest: Forest) -> Tensor:
+        """texts words width -> nodes width"""
+        owners = repeat(texts.owners, "texts words -> texts words width", width=embedded.shape[-1])
+        phrases = torch.zeros_like(embedded).scatter_add_(1, owners, embedded)
+        context = at_nodes(self.lstm(embedded, texts), forest)
+        phrase = PHRASE_GAIN * self.phrase(at_nodes(phrases, forest))
+        return self.norm(context + phrase + self.relation(forest.relation))
+
+
+class Question(NamedTuple):
+    """A question as a model with no tree reads it."""
+
+    vector: Tensor  # examples width
+    words: Tensor  # examples words width
+    is_padding: Tensor  # examples words
+
+
+class QuestionEncoder(TextEncoder):
+    """The tree model's Bi-LSTM, read at its two ends."""
+
+    def forward(self, embedded: Tensor, texts: Texts) -> Question:
+        """embedded: texts words width"""
+        words = self.lstm(embedded, texts)
+        rightward, leftward = words.chunk(2, -1)
+        last = rightward.take_along_dim(texts.lengths[:, None, None] - 1, 1)[:, 0]
+        vector = self.norm(torch.cat([last, leftward[:, 0]], -1))
+        is_padding = torch.arange(words.shape[1], device=words.device) >= texts.lengths[:, None]
+        return Question._make(part.index_select(0, texts.of_example) for part in (vector, words, is_padding))
+
+
+def at_nodes(per_word: Tensor, forest: Forest) -> Tensor:
+    """texts words width -> nodes width: the row of each node's own word"""
+    return rearrange(per_word, "texts words width -> (texts words) width").index_select(0, forest.word)

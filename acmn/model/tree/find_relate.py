@@ -1,0 +1,160 @@
+"""The default attention: find what the phrase names, relate every cell to that find, and count."""
+
+from typing import NamedTuple
+
+import torch
+from einops import rearrange, reduce
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from acmn.model.tree.level import Level
+from acmn.model.tree.node import Attended, Attention, Messages
+
+# Fixed gains, so that freshly initialised weights already give signals of a useful size.
+MATCH_GAIN = 2.0
+MASK_GAIN = 4.0
+OFFSET_GAIN = 4.0
+PLACE_GAIN = 2.0
+OFFER_GAIN = 3.0
+HIDDEN_GAIN = 0.6
+LINEAR_GAIN = 0.3
+
+
+class HyperWeights(NamedTuple):
+    """The weights that a node's word writes for its own step. Each has a row for each node."""
+
+    query: Tensor  # width
+    threshold: Tensor  # 1
+    mask_penalty: Tensor  # 1
+    evidence_weights: Tensor  # channels
+    similarity_weights: Tensor  # width: the respects in which a cell may be like the find
+    w1: Tensor  # the per-cell network's two layers, flattened
+    w2: Tensor
+    shortcut: Tensor
+    carry: Tensor  # channels + 1: the share of each channel, and of the node's own set, that goes on
+
+
+class Find(NamedTuple):
+    """What a node found."""
+
+    logits: Tensor  # nodes cells
+    att_out: Tensor  # nodes cells
+    members: Tensor  # nodes cells: how far each cell belongs to the set that the phrase names
+    peak_normalised: Tensor  # nodes cells: att_out over its maximum
+    features: Tensor  # nodes width: v, weighted by att_out
+    place: Tensor  # nodes xy
+
+
+class FindAndRelate(Attention):
+    """In place of equations (4) and (5). A softmax alone can neither count nor compare two cells."""
+
+    evidence_channels = 4
+    hidden_channels = 12
+    counted_sets = 2
+    # Similarity, x and y offset, distance, membership, attention, the mask and a constant.
+    own_inputs = 8
+
+    def __init__(self, word_width: int, cell_width: int) -> None:
+        nn.Module.__init__(self)  # The paper's query network has no part here.
+        self.h_prime_width = cell_width + 2 + 1 + self.counted_sets
+        self.scale = cell_width**-0.5
+        inputs = self.evidence_channels + self.own_inputs
+        outputs = self.evidence_channels + 2 * self.counted_sets
+        sizes = {
+            "query": cell_width,
+            "threshold": 1,
+            "mask_penalty": 1,
+            "evidence_weights": self.evidence_channels,
+            "similarity_weights": cell_width,
+            "w1": self.hidden_channels * inputs,
+            "w2": outputs * self.hidden_channels,
+            "shortcut": outputs * inputs,
+            "carry": self.evidence_channels + 1,
+        }
+        self.sizes = [sizes[name] for name in HyperWeights._fields]
+        self.control = nn.Linear(word_width, sum(self.sizes))
+        self.facets = nn.Linear(cell_width, cell_width)
+        nn.init.orthogonal_(self.facets.weight)
+
+    def forward(self, w: Tensor, mask: Tensor, children: Messages, level: Level) -> Attended:
+        """w: nodes width, mask: nodes cells. h' is the find's features, its place and three counts."""
+        weights = HyperWeights._make(self.control(w).split(self.sizes, -1))
+        query = weights.query * (MATCH_GAIN * self.scale)
+        evidence = level.sum_children(children.evidence)
+        # Relate never reads what the modifiers said, so their constraints have to show in the attention.
+        non_modifier_evidence = level.sum_children(
+            children.evidence * ~level.child_is_modifier[:, None, None]
+        )
+
+        found = self.find(weights, query, evidence, mask, level)
+        maps = self.relate(weights, found, non_modifier_evidence, mask, level)
+        new_evidence, set_logits = maps.split([self.evidence_channels, 2 * self.counted_sets], 1)
+        counts = self.count(found, set_logits, non_modifier_evidence, level)
+
+        # Only a noun or the root reports what it found, which keeps the finding at the word that names it.
+        h_prime = torch.cat([found.features * level.is_noun_or_root, PLACE_GAIN * found.place, counts], -1)
+        evidence_out = self.pass_on(weights, found, evidence, new_evidence)
+        return Attended(found.att_out, found.logits, h_prime, query, found.peak_normalised, evidence_out)
+
+    def find(
+        self, weights: HyperWeights, query: Tensor, evidence: Tensor, mask: Tensor, level: Level
+    ) -> Find:
+        """s = q . v + b + e . evidence - softplus(p) (1 - mask)
+
+        att_out = softmax(s + log presence), and members = sigmoid(s). evidence: nodes channels cells
+        """
+        scores = level.match(query) + weights.threshold
+        weighted_evidence = weights.evidence_weights[..., None] * evidence
+        scores = scores + reduce(weighted_evidence, "nodes channels cells -> nodes cells", "sum")
+        scores = scores - MASK_GAIN * F.softplus(weights.mask_penalty) * (1 - mask)
+        scores = level.override_scores(scores)
+        logits = scores + level.log_presence
+        att_out = logits.softmax(-1)
+        return Find(
+            logits=logits,
+            att_out=att_out,
+            members=scores.sigmoid(),
+            peak_normalised=att_out / att_out.amax(-1, keepdim=True),
+            features=level.pool(att_out),
+            place=reduce(level.positions * att_out[:, None], "nodes xy cells -> nodes xy", "sum"),
+        )
+
+    def relate(
+        self, weights: HyperWeights, found: Find, evidence: Tensor, mask: Tensor, level: Level
+    ) -> Tensor:
+        """maps = W2 relu(W1 x) + S x, for each cell's x: how it stands to the find.
+
+        evidence: nodes channels cells -> nodes (channels + 2 counted_sets) cells
+        """
+        offsets = OFFSET_GAIN * (level.positions - found.place[..., None])
+        distance = (offsets.square().sum(1, keepdim=True) + 0.01).sqrt()
+        respects = ((1 + weights.similarity_weights) * self.facets(found.features)) @ self.facets.weight
+        similarity = level.match(respects * self.scale)[:, None]
+        own = torch.stack([found.members, found.peak_normalised, 1 - mask, torch.ones_like(mask)], 1)
+        # tanh keeps evidence from compounding from level to level.
+        x = torch.cat([evidence.tanh(), similarity, offsets, distance, own], 1)
+
+        hidden = torch.bmm(_as_matrices(weights.w1 * LINEAR_GAIN, x), x).relu()
+        shortcut = torch.bmm(_as_matrices(weights.shortcut * LINEAR_GAIN, x), x)
+        return torch.baddbmm(shortcut, _as_matrices(weights.w2 * HIDDEN_GAIN, hidden), hidden)
+
+    def count(self, found: Find, set_logits: Tensor, evidence: Tensor, level: Level) -> Tensor:
+        """n = the sum over cells of presence * set, for members and sigmoid(r) sigmoid(u + evidence + 1).
+
+        set_logits, which is [r, u]: nodes (2 counted_sets) cells -> nodes (1 + counted_sets)
+        """
+        related, subject = set_logits.chunk(2, 1)
+        # From the start, a node counts within the sets that its children offer.
+        counted = related.sigmoid() * (subject + evidence[:, : self.counted_sets] + 1).sigmoid()
+        sets = torch.cat([found.members[:, None], counted], 1) * level.log_presence.exp()[:, None]
+        return reduce(sets, "nodes heads cells -> nodes heads", "sum")
+
+    def pass_on(self, weights: HyperWeights, found: Find, evidence: Tensor, new_evidence: Tensor) -> Tensor:
+        """nodes channels cells: new evidence, a share of the children's, and in channel 0 the set."""
+        carry, offer = (weights.carry + 1).sigmoid()[..., None].split([self.evidence_channels, 1], 1)
+        offered = offer * OFFER_GAIN * (found.members[:, None] - 1)
+        return new_evidence + carry * evidence + F.pad(offered, (0, 0, 0, self.evidence_channels - 1))
+
+
+def _as_matrices(weights: Tensor, inputs: Tensor) -> Tensor:
+    return rearrange(weights, "nodes (outputs inputs) -> nodes outputs inputs", inputs=inputs.shape[1])

@@ -1,0 +1,92 @@
+"""Products between one level's nodes and their images' cells, without copying the cells for each node."""
+
+from collections.abc import Iterator
+
+import torch
+from einops import rearrange
+from torch import Tensor
+
+from acmn.model.batch import Cells, Edits, Forest
+from parsers import Kind
+
+
+class Level:
+    """The nodes at one depth. They sit in a padded (images slots) table, so a product is one batched matmul.
+
+    positions: nodes xy cells
+    log_presence: nodes cells
+    is_noun_or_root: nodes 1
+    """
+
+    def __init__(self, cells: Cells, forest: Forest, rows: slice, child_rows: slice, slots: int) -> None:
+        """`rows` and `child_rows` are where this level and the one below stand in the forest."""
+        self.rows = rows
+        self.is_noun_or_root = forest.is_noun_or_root[rows, None]
+        self.child_is_modifier = forest.kind[child_rows] == Kind.MODIFIER
+        self._image = forest.image[rows]
+        self._features = cells.features
+        self._slot = forest.slot[rows]
+        self._slots = slots
+        self._parent_of_child = forest.parent[child_rows]
+        self.positions = self.per_node(rearrange(cells.positions, "images cells xy -> images xy cells"))
+        self.log_presence = self.per_node(cells.log_presence)
+
+    def per_node(self, per_image: Tensor) -> Tensor:
+        """images ... -> nodes ..."""
+        return per_image.index_select(0, self._image)
+
+    def match(self, queries: Tensor) -> Tensor:
+        """nodes width -> nodes cells: the dot product with each cell of the node's image"""
+        return self.multiply(queries, self._features.mT)
+
+    def pool(self, weights: Tensor) -> Tensor:
+        """nodes cells -> nodes width: the weighted sum of the cells of the node's image"""
+        return self.multiply(weights, self._features)
+
+    def multiply(self, vectors: Tensor, matrices: Tensor) -> Tensor:
+        """nodes inner, images inner outer -> nodes outer: each node's vector times its image's matrix"""
+        images = len(matrices)
+        padded = vectors.new_zeros(images * self._slots, vectors.shape[1]).index_copy_(0, self._slot, vectors)
+        product = torch.bmm(padded.view(images, self._slots, -1), matrices)
+        return product.view(images * self._slots, -1).index_select(0, self._slot)
+
+    def sum_children(self, messages: Tensor) -> Tensor:
+        """children ... -> nodes ..., and zero for a leaf"""
+        sums = messages.new_zeros(len(self._slot), *messages.shape[1:])
+        return sums.index_add_(0, self._parent_of_child, messages)
+
+    def override_scores(self, scores: Tensor) -> Tensor:
+        """nodes cells, unchanged. An attention passes its scores through here, so that pins can act."""
+        return scores
+
+
+class EditedLevel(Level):
+    """A level under interventions."""
+
+    def __init__(
+        self, cells: Cells, forest: Forest, rows: slice, child_rows: slice, slots: int, edits: Edits
+    ) -> None:
+        super().__init__(cells, forest, rows, child_rows, slots)
+        self._is_pinned = edits.pinned[rows, None]
+        self._pin_scores = edits.scores[rows].gather(1, self.per_node(cells.origin))
+        self._silenced_children = edits.silenced[child_rows].nonzero()[:, 0]
+
+    def sum_children(self, messages: Tensor) -> Tensor:
+        """Without the silenced children."""
+        return super().sum_children(messages.index_fill(0, self._silenced_children, 0))
+
+    def override_scores(self, scores: Tensor) -> Tensor:
+        """A pinned node's scores are the pin's."""
+        return torch.where(self._is_pinned, self._pin_scores, scores)
+
+
+def levels_of(forest: Forest, cells: Cells, edits: Edits | None) -> Iterator[Level]:
+    """From the deepest level to the roots."""
+    child_rows = slice(0, 0)
+    for size, slots in zip(forest.sizes, forest.slots, strict=True):
+        rows = slice(child_rows.stop, child_rows.stop + size)
+        if edits is None:
+            yield Level(cells, forest, rows, child_rows, slots)
+        else:
+            yield EditedLevel(cells, forest, rows, child_rows, slots, edits)
+        child_rows = rows
