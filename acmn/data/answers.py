@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 _DECIMAL = re.compile(r"-?(?:0|[1-9]\d*)\.\d+")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
 @lru_cache(maxsize=200_000)
 def answer_key(answer: str) -> str:
     """The same for every spelling of one answer."""
-    key = " ".join(unicodedata.normalize("NFC", answer).casefold().split())
+    key = " ".join(unicodedata.normalize("NFC", answer).translate(_FULL_WIDTH).casefold().split())
     return key.rstrip("0").rstrip(".") if _DECIMAL.fullmatch(key) else key
 
 

@@ -56,6 +56,7 @@ def test_mvsa_multiple_goes_by_the_majority(mvsa, tmp_path):
     assert [(e.id, e.answer) for e in split.examples] == [("1", "positive")] and split.pictures == [None]
     for row, cause in {
         "1\tpositive,hapy": "the label 'hapy'",
+        "1\tpositive,neutral\tgood,neutral": "the label 'good'",
         "l\tpositive,neutral": "it needs a number",
     }.items():
         (root / "labelResultAll.txt").write_text(f"ID\ttext,image\n{row}\n2\tneutral,neutral\n")

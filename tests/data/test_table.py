@@ -166,6 +166,7 @@ def test_a_gap_is_no_answer_and_a_list_of_one_is_one(tmp_path, given, read):
         ("Yes", "yes ", True),
         ("2", "2.0", True),
         ("0.50", "0.5", True),
+        ("\uff52ed", "red", True),
         ("dark  blue", "Dark blue", True),
         ("007", "7", False),
         ("10", "1", False),

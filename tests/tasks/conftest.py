@@ -9,7 +9,7 @@ SMALL = {"image.height": 32, "image.width": 32}
 
 
 @pytest.fixture(scope="session")
-def recipes(table, mvsa, models, resnet, clevr, tmp_path_factory):
+def recipes(mvsa, models, resnet, clevr, tmp_path_factory):
     """Each head's preset and settings, small enough to learn in seconds."""
     root = tmp_path_factory.mktemp("recipes")
     backbone = {"image.backbone": resnet, "image.stage": 2, "image.channels": 8}
@@ -30,7 +30,12 @@ def recipes(table, mvsa, models, resnet, clevr, tmp_path_factory):
     listener = {"data.path": clevr, "train.batch_size": 32, "train.epochs": 4, "train.lr": 0.01}
     narrow = {"model.cell": 24, "model.fusion": 32, "model.state": 32, "episodes.count": 50}
     return {
-        "table": ("table", {"data.path": table, "train.epochs": 20, "train.batch_size": 8} | backbone | slim),
+        "table": (
+            "table",
+            {"data.path": samples.write_table(root / "table", 60), "train.epochs": 20, "train.batch_size": 8}
+            | backbone
+            | slim,
+        ),
         "sentiment": ("sentiment", posts),
         "se-mlnn": ("sentiment", posts | {"head.readout": "se-mlnn", "data.folds": 2}),
         "refer": ("refer", listener | slim_trunk | {"text.layout": "sequence"}),

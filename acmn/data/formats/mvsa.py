@@ -64,6 +64,7 @@ def _labels(path: Path) -> Iterator[tuple[int, str, str | None]]:
         where = f"{path}, row {number}"
         if not id.isdecimal() or not labels or len(labels) % 2:
             raise AcmnError(f"{where}: it needs a number, then pairs of a text and an image label")
+        posts.check_labels(labels, where)
         of_text = _majority(labels[::2])
         of_image = _majority(labels[1::2])
         yield number, id, posts.pool(of_text, of_image, where) if of_text and of_image else None

@@ -1,5 +1,7 @@
 """A post's label, from those of its text and its image."""
 
+from collections.abc import Iterable
+
 from acmn.errors import AcmnError, needs_extra
 
 POLARITIES = ("positive", "neutral", "negative")
@@ -7,11 +9,16 @@ CONFLICT = "conflict"
 CONFLICTS = "posts whose text and image have opposite labels"
 
 
-def pool(text: str, image: str, where: str) -> str:
-    """Equal labels stand, neutral yields to a polar one, and opposites conflict."""
-    for label in (text, image):
+def check_labels(labels: Iterable[str], where: str) -> None:
+    """Each must be a polarity."""
+    for label in labels:
         if label not in POLARITIES:
             raise AcmnError(f"{where}: the label {label!r} is not one of {', '.join(POLARITIES)}")
+
+
+def pool(text: str, image: str, where: str) -> str:
+    """Equal labels stand, neutral yields to a polar one, and opposites conflict."""
+    check_labels((text, image), where)
     polar = {text, image} - {"neutral"}
     return CONFLICT if len(polar) == 2 else next(iter(polar), "neutral")
 

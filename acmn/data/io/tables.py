@@ -119,7 +119,8 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
 
 def _json_records(path: Path, text: str) -> Iterator[tuple[int, Any]]:
     """Of a list, of an object that holds one list of objects, or of a file with an object on each line."""
-    if path.suffix.lower() == ".json" and not re.match(r"\s*\{.*\}\s*\n\s*\{", text):
+    is_one_list = re.match(r"\s*\[\s*\{", text)
+    if is_one_list or (path.suffix.lower() == ".json" and not re.match(r"\s*\{.*\}\s*\n\s*\{", text)):
         with read_errors(path, RecursionError):
             document = _parse_json(text)
         yield from enumerate(_list_in(path, document), 1)
