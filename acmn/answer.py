@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from acmn import explain
 from acmn.data.pictures import files_of
@@ -29,6 +29,11 @@ class Answer(Reasoning):
             graph.nodes[node].update(sentiment=self.verdict(node)[0], probabilities=probabilities)
         return graph
 
+    @property
+    def box(self) -> list[float] | None:
+        """What a listener points to in an image: x, y, width and height in its pixels."""
+        return cast(list[float] | None, (self.region or {}).get("box"))
+
     def save(self, path: str | PathLike[str], masks: bool = False, overwrite: bool = False) -> None:
         """Draw the tree as .svg, .png, .pdf or .html. Replacing a file of your own needs `overwrite`."""
         output = OutputFile(Path(path), overwrite)
@@ -41,9 +46,10 @@ class Answer(Reasoning):
             "answer": self.answer,
             "confidence": self.confidence,
             "unknown_words": self.unknown_words,
+            "unmatched": self.unmatched,
             "tree": [self._node_json(node) for node in range(len(self.layout.parents))],
         }
-        return shown | ({"region": self.region} if self.region else {})
+        return shown | {key: value for key, value in (("region", self.region), ("box", self.box)) if value}
 
     def _node_json(self, node: int) -> dict[str, Any]:
         tree = self.layout

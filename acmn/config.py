@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from acmn import options, plugins
 from acmn.errors import AcmnError
 from acmn.schema import all_options, all_traits, sections, suggest
+from acmn.utils.built_in import folder_of
 from acmn.utils.files import digest
 from acmn.utils.yaml_files import read_yaml
 
@@ -136,6 +137,7 @@ def with_unstored_options(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_stored_settings(run: Path) -> dict[str, Any]:
     """The dotted settings in a run folder's config.yaml. They are not checked, so no plug-in is needed."""
+    run = folder_of(run)
     if not (run / "config.yaml").is_file():
         raise AcmnError(f"{run} is not a run folder: it has no config.yaml")
     return _read_file(run / "config.yaml")
@@ -143,7 +145,7 @@ def read_stored_settings(run: Path) -> dict[str, Any]:
 
 def read_stored(run: Path) -> Config:
     """The settings that a run folder was trained with."""
-    plugins.require(plugins.read_needs(run), run)
+    plugins.require(plugins.read_needs(folder_of(run)), run)
     return Config(with_unstored_options(read_stored_settings(run)), origin=f"{run / 'config.yaml'}: ")
 
 

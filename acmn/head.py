@@ -26,6 +26,10 @@ class Head(nn.Module):
         """A scalar. `progress` runs from 0 at the first step towards 1 at the last."""
         raise NotImplementedError
 
+    def read_map(self, reading: Reading) -> Tensor | None:
+        """examples cells, for a head that looks at the cells itself. Pictures show it."""
+        return None
+
 
 class Model(nn.Module):
     """A trunk and a head. What needs a second pass, the training set or its own batches is overridden."""

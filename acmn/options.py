@@ -12,6 +12,8 @@ from acmn.usage import note_option
 
 Precision = Literal["auto", "float32", "bfloat16"]
 Side = Annotated[int, Field(ge=16, le=1024)]
+DETECTOR = "google/owlvit-base-patch32"
+MATCHER = "google/siglip-base-patch16-224"
 
 
 class Traits(NamedTuple):
@@ -80,12 +82,24 @@ class DataOptions(Section):
         "leave out the rows whose image cannot be read, and count them",
         Traits(always_acts=True, if_not_stored=(False,)),
     )
+    given_boxes: bool = option(
+        True,
+        "false hides RefCOCO's boxes, so that a listener must find its own",
+        Traits(if_not_stored=(True,)),
+    )
     fraction: float = option(1.0, "share of the training images to learn from", gt=0, le=1)
     train_images: int = option(9800, "training images that Sort-of-CLEVR draws", ge=1)
     test_images: int = option(1000, "images in Sort-of-CLEVR's val and test splits, each", ge=1)
     answers: int | None = option(None, "learn only this many, the commonest", ge=1)
     without_answers: str | None = option(
         None, "leave out training questions with these answers, joined by commas"
+    )
+    generated: int = option(
+        0,
+        "on the open input, questions to generate about each training photograph, and mix in",
+        Traits(if_not_stored=(0,)),
+        ge=0,
+        le=100,
     )
     lessons: str | None = option(
         None, "a table of a few examples, repeated to make up a share of training", PATH
@@ -165,6 +179,17 @@ class ImageOptions(Section):
         "architecture",
         "for patches, whose pixel statistics and pooling to take where the model's folder does not say",
         Traits(if_not_stored=("vit",)),
+    )
+    detector: str = option(
+        DETECTOR,
+        "for the open input, an OWL-ViT on the Hugging Face hub or in a folder",
+        Traits(is_path=True, if_not_stored=(DETECTOR,)),
+    )
+    matcher: str = option(
+        MATCHER, "for the open input, a SigLIP", Traits(is_path=True, if_not_stored=(MATCHER,))
+    )
+    boxes: int = option(
+        32, "how many of the detector's boxes the open input keeps", Traits(if_not_stored=(32,)), ge=1, le=100
     )
     regions: str | None = option(None, "a TSV file of region features, for the bottom-up input", PATH)
     precision: Precision = option("auto", "of feature extraction by a frozen model", RESOLVED)

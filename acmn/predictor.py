@@ -16,12 +16,13 @@ from acmn.answer import Answer
 from acmn.build import Sizes, build_classifier, build_input
 from acmn.build.tree import check_ablation
 from acmn.config import Config
-from acmn.data.answers import count_answers
+from acmn.data.answers import answer_key, count_answers
 from acmn.data.cleaning import cleaner
 from acmn.data.dataset import Dataset
 from acmn.data.example import Example, Split
-from acmn.data.inputs.base import SideLimits
+from acmn.data.inputs.base import ImageInput, SideLimits
 from acmn.data.inputs.frozen import FrozenEncoders, Stream
+from acmn.data.inputs.open_vocabulary.phrases import names_a_thing, phrase_of
 from acmn.data.inputs.text_model import TextModel
 from acmn.data.kinds import QUESTIONS, DataKind
 from acmn.data.pictures import Picture
@@ -32,6 +33,7 @@ from acmn.errors import AcmnError
 from acmn.head import Model, Output
 from acmn.metrics import Result, prior_baselines, score
 from acmn.model.batch import Batch, Cells
+from acmn.model.tree.grounded import matches_nothing
 from acmn.model.tree.interventions import NodeName, Place, intervene
 from acmn.run import RunFolder
 from acmn.utils.files import cache_dir, write_json
@@ -40,6 +42,7 @@ from parsers import Parse, Parser, Tree, load_parser, make_tree
 INFERENCE_BATCH = 512
 
 Train = Callable[[Config, Path], Result]
+Augmentation = Callable[[Split, Sequence[str]], Split]
 
 
 class Prediction(NamedTuple):
@@ -47,6 +50,7 @@ class Prediction(NamedTuple):
 
     answer: str
     confidence: float
+    box: list[float] | None = None  # from a listener on photographs: x, y, width and height in pixels
 
 
 @dataclass
@@ -65,6 +69,7 @@ class Predictor:
     is_diagnosable: ClassVar[bool] = True
     #: The share of its lessons that `teach` must get right.
     min_lessons_right: ClassVar[float] = 0.9
+    preprocessor_class: ClassVar[type[Preprocessor]] = Preprocessor
 
     @staticmethod
     def check(config: Config) -> None:
@@ -81,6 +86,11 @@ class Predictor:
     def build_model(config: Config, sizes: Sizes) -> Model:
         """With fresh weights."""
         return build_classifier(config, sizes)
+
+    @staticmethod
+    def suits_open_input(config: Config) -> bool:
+        """Whether `image.input auto` may mean the open input, where the images are photographs."""
+        return False
 
     @staticmethod
     def build_streams(config: Config, device: torch.device) -> dict[str, Stream]:
@@ -104,9 +114,14 @@ class Predictor:
         """With every frozen model loaded."""
         words = TextModel(config.text.encoder, device) if config.text.encoder else None
         frozen = FrozenEncoders(words, cls.build_streams(config, device))
-        return Preprocessor(
+        return cls.preprocessor_class(
             cleaner(config), parser, config.text.layout, vocabulary, build_input(config, device), frozen
         )
+
+    @staticmethod
+    def build_augmentation(config: Config, image_input: ImageInput) -> Augmentation:
+        """What adds made examples to the training split. It is given that split and the answers."""
+        return lambda train, answers: train
 
     @staticmethod
     def tables(result: Result) -> dict[str, list[dict[str, Any]]]:
@@ -117,6 +132,21 @@ class Predictor:
     def device(self) -> torch.device:
         """Where the model is."""
         return next(self.model.parameters()).device
+
+    def before_training(self) -> None:
+        """Give a new model whatever it needs of the answers or the frozen models. Also called on resuming."""
+
+    def unlearnt(self, train: Dataset) -> dict[str, int]:
+        """What is left out because the model has no score for its answer, by cause."""
+        pairs = zip(train.split.examples, train.soft_targets[:, 0].tolist(), strict=True)
+        answers = [answer_key(str(example.answer)) for example, credit in pairs if not credit]
+        if not answers:
+            return {}
+        kept = f"{len(train.answers):,} commonest (data.answers)"
+        return {
+            f"rare answers, past the {kept}": len(set(answers)),
+            "training rows with one of those answers": len(answers),
+        }
 
     def ask(
         self,
@@ -149,6 +179,10 @@ class Predictor:
             edits = intervene(tree, rows, output.reading.cells.shape, pin or {}, silence)
             output = self.forward(batch._replace(edits=edits))
         return next(self._answers(dataset, [tree], batch, output))
+
+    def among(self, choices: Sequence[str]) -> "Predictor":
+        """The same model, choosing among these answers. They may be any that it has never seen."""
+        raise AcmnError("choices need a tree that answers questions on the open input, as acmn:answer does")
 
     def single_example(self, image: Picture | str, text: str) -> Split:
         """What `ask` was given, as a split."""
@@ -246,6 +280,8 @@ class Predictor:
                 -1, *reading.cells.shape
             )
             masks = scatter_to_grid(reading.mask, 1, batch, reading.cells).reshape(attention.shape)
+        answer_maps = self.model.head.read_map(reading)
+        is_unmatched = matches_nothing(batch.forest, reading.cells).tolist()
         node_probabilities = None if output.node_scores is None else output.node_scores.softmax(-1).tolist()
 
         for position, index in enumerate(batch.examples.tolist()):
@@ -270,6 +306,12 @@ class Predictor:
                     for node, own in _by_node(node_probabilities, row_of).items()
                 },
                 region=self.region_of(picture, names[0]),
+                answer_map=None if answer_maps is None else answer_maps[position].detach().cpu().numpy(),
+                unmatched=[
+                    phrase_of(trees[index], node)
+                    for node, row in row_of.items()
+                    if is_unmatched[row] and names_a_thing(trees[index], node)
+                ],
             )
 
 

@@ -102,6 +102,8 @@ FORMATS = Table(
         "clevr": "clevr.questions:FORMAT",
         "vqa-cp": "vqa:VQA_CP",
         "vqa2": "vqa:VQA_V2",
+        "daquar": "daquar:FORMAT",
+        "coco-qa": "coco_qa:FORMAT",
         "mvsa": "mvsa:FORMAT",
         "refcoco": "refcoco:FORMAT",
         "clevr-expressions": "clevr.expressions:FORMAT",
@@ -116,6 +118,7 @@ INPUTS = Table(
     "acmn.data.inputs",
     {
         "pixels": "pixels:PixelInput",
+        "open": "open_vocabulary.input:OpenInput",
         "backbone": "backbone:BackboneInput",
         "patches": "patches:PatchInput",
         "scenes": "scenes:SceneInput",

@@ -14,6 +14,7 @@ from acmn.config import Config, with_unstored_options
 from acmn.data.record import DataRecord
 from acmn.errors import AcmnError, read_errors
 from acmn.plugins import Need, require
+from acmn.utils.built_in import folder_of
 from acmn.utils.files import cache_dir, read_json, write_json, write_text
 from acmn.utils.tensors import save_tensors
 from parsers import Parser, load_parser
@@ -52,6 +53,7 @@ class RunFolder:
     """The paths of a run's files, which docs/runs.md describes."""
 
     def __init__(self, path: Path) -> None:
+        path = folder_of(path)
         self.path = path
         self.manifest = path / "run.json"
         self.config = path / "config.yaml"

@@ -82,7 +82,15 @@ def resnet(tmp_path_factory):
 def models(tmp_path_factory):
     """Tiny random models, by architecture."""
     root = tmp_path_factory.mktemp("models")
-    return {name: samples.save_model(root / name, name) for name in ("roberta", "vit", "clip", "siglip")}
+    return {
+        name: samples.save_model(root / name, name) for name in ("roberta", "vit", "clip", "siglip", "owlvit")
+    }
+
+
+@pytest.fixture(scope="session")
+def open_input(models):
+    """Settings for the open input, on tiny models."""
+    return {"image.detector": models["owlvit"], "image.matcher": models["siglip"], "image.boxes": 6}
 
 
 @pytest.fixture(scope="session")

@@ -74,6 +74,31 @@ def write_vqa(root, subsets, bare=False):
     return root
 
 
+def write_daquar(root, images=12):
+    lines = {"train": [], "test": []}
+    for id in range(images):
+        save_square(root / "nyu_depth_images" / f"image{id}.png", COLOURS[id % 3])
+        own = lines["test" if id % 4 == 3 else "train"]
+        own += [f"what color is the box in the image{id} ?", COLOURS[id % 3]]
+        own += [f"what is on the left of the image{id} ?", "toy_box, ball"]
+    for name, own in lines.items():
+        (root / f"qa.894.raw.{name}.txt").write_text("\n".join(own) + "\n")
+    return root
+
+
+def write_coco_qa(root, images=12):
+    for name, part, ids in (("train", "train2014", range(images)), ("test", "val2014", range(50, 53))):
+        (root / "cocoqa" / name).mkdir(parents=True)
+        for id in ids:
+            save_square(root / part / f"COCO_{part}_{id:012d}.jpg", COLOURS[id % 3])
+        rows = [("what is the color of the box", COLOURS[id % 3], str(id), "2") for id in ids]
+        for file, column in zip(
+            ("questions", "answers", "img_ids", "types"), zip(*rows, strict=True), strict=True
+        ):
+            (root / "cocoqa" / name / f"{file}.txt").write_text("\n".join(column) + "\n")
+    return root / "cocoqa"
+
+
 def write_mvsa(root, posts=45):
     lines = ["ID\ttext,image"]
     for id in range(1, posts + 1):
@@ -149,8 +174,19 @@ def save_model(folder, architecture):
     vision = layers | {"image_size": 32, "patch_size": 8}
     paired = {"text_config": text, "vision_config": vision}
     settings = {"roberta": text, "vit": vision, "clip": paired | {"projection_dim": 8}, "siglip": paired}
+    settings["owlvit"] = paired | {"projection_dim": 16}
     config = transformers.AutoConfig.for_model(architecture, **settings[architecture])
-    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    kind = (
+        transformers.AutoModelForZeroShotObjectDetection
+        if architecture == "owlvit"
+        else transformers.AutoModel
+    )
+    model = kind.from_config(config)
+    if architecture == "owlvit":  # As initialised, its heads saturate, and every box is empty or whole.
+        for name, weight in model.named_parameters():
+            if "_head." in name:
+                torch.nn.init.normal_(weight, std=0.1)
+    model.save_pretrained(folder)
     tokenizer = Tokenizer(models.WordPiece({token: id for id, token in enumerate(tokens)}, unk_token="[UNK]"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     wrapped = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="[PAD]")

@@ -32,7 +32,7 @@ DRAWN = {"data.train_images": 3, "data.test_images": 1, "train.binding": 1}
 
 
 @pytest.fixture(scope="module")
-def recipe(small_clevr, table, mvsa, resnet, models, tmp_path_factory):
+def recipe(small_clevr, table, mvsa, resnet, models, open_input, tmp_path_factory):
     """A preset and settings under which a row can act."""
     root = tmp_path_factory.mktemp("contract")
     backbone = {"image.backbone": resnet, "image.stage": 2, "image.channels": 8}
@@ -66,6 +66,9 @@ def recipe(small_clevr, table, mvsa, resnet, models, tmp_path_factory):
             {"data.path": samples.write_vqa(root / "cp", {"train": range(8), "test": [9]}, bare=True)}
             | pixels,
         ),
+        ("format", "daquar"): ("table", {"data.path": samples.write_daquar(root / "daquar")} | pixels),
+        ("format", "coco-qa"): ("table", {"data.path": samples.write_coco_qa(root / "coco")} | pixels),
+        ("input", "open"): ("table", {"data.path": table} | open_input),
         ("format", "mvsa"): posts,
         ("format", "refcoco"): refcoco,
         ("format", "clevr-expressions"): ("refer", scenes),
@@ -122,6 +125,7 @@ def test_a_row_trains_is_stored_and_answers(kind, name, precision, device, recip
     torch.manual_seed(0)
     model = task.build_model(config, sizes)
     model.study(dataset)
+    task(config, preprocessor, answers, model).before_training()
     before = torch.cat([weight.detach().flatten() for weight in model.parameters()])
     step = TrainStep(model, config.train, distributed)
     batch = dataset.batch(model.plan(dataset, 40, np.random.default_rng(0))[0])

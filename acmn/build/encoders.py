@@ -8,8 +8,9 @@ from torch import nn
 from acmn.config import Config
 from acmn.data.inputs import input_class
 from acmn.data.inputs.frozen import WORDS
+from acmn.model.encoders.detections import key_width
 from acmn.model.encoders.graph import SelfAttentionEncoder
-from acmn.model.encoders.text import Embedding, FrozenVectors, WordEmbedding
+from acmn.model.encoders.text import Embedding, FrozenVectors, GroundedEmbedding, WordEmbedding
 
 
 class Sizes(NamedTuple):
@@ -25,6 +26,9 @@ def build_embedding(config: Config, sizes: Sizes) -> Embedding:
     """Learnt, or a projection of a frozen text model's vectors."""
     if WORDS in sizes.frozen:
         return FrozenVectors(sizes.frozen[WORDS], config.model.embedding, config.model.dropout)
+    if input_class(config).shares_text_space:
+        channels = key_width(sizes.channels)
+        return GroundedEmbedding(sizes.vocabulary, channels, config.model.embedding, config.model.dropout)
     return WordEmbedding(sizes.vocabulary, config.model.embedding, config.model.dropout)
 
 

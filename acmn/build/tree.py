@@ -10,6 +10,7 @@ from acmn.errors import AcmnError
 from acmn.model.encoders.text import PhraseEncoder, WordEncoder
 from acmn.model.tree.composition import KindGate, LearnedGate, ResidualComposition
 from acmn.model.tree.find_relate import FindAndRelate
+from acmn.model.tree.grounded import GroundedFindAndRelate
 from acmn.model.tree.network import TreeNetwork
 from acmn.model.tree.node import Attention
 from acmn.registry import ABLATIONS, ATTENTIONS, COMPOSITIONS
@@ -22,9 +23,13 @@ def build_adversarial(config: Config, word_width: int, kind: type[Attention] = A
 
 
 def build_find_relate(
-    config: Config, word_width: int, kind: type[FindAndRelate] = FindAndRelate
+    config: Config,
+    word_width: int,
+    kind: type[FindAndRelate] = FindAndRelate,
+    grounded: type[FindAndRelate] = GroundedFindAndRelate,
 ) -> Attention:
-    """The default attention, or a `kind` with the same arguments."""
+    """The default attention, or a `kind` with the same arguments. The open input gets the `grounded` one."""
+    kind = grounded if input_class(config).shares_text_space else kind
     return kind(word_width, config.model.cell)
 
 

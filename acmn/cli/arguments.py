@@ -34,7 +34,7 @@ class Commands:
             "--plugin", metavar="FILE", help="a Python file that adds parts; may be repeated"
         )
         if opens_run:
-            command.add_argument("run", type=Path, help="a run folder")
+            command.add_argument("run", type=Path, help="a run folder, acmn:answer or acmn:refer")
             command.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
         return command
 

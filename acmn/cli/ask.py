@@ -64,6 +64,8 @@ def ask(arguments: Arguments) -> None:
     for node in answer.node_probabilities:
         label, probability = answer.verdict(node)
         print(f"{label:>10} {probability:4.0%}  {answer.layout.label(node)}")
+    if answer.unmatched:
+        print(f"\nNothing in the image matches: {', '.join(answer.unmatched)}")
     if answer.unknown_words:
         print(f"\nThe model has never seen: {', '.join(answer.unknown_words)}")
 
@@ -79,7 +81,9 @@ def explain(arguments: Arguments) -> None:
     check_suffix(arguments.out, several=False)
     data_options = overrides_in(arguments, "data.")
     has_filters = arguments.split or arguments.id or arguments.type or arguments.wrong or data_options
-    is_gallery = arguments.image is None and not (arguments.pin or arguments.silence or arguments.tree)
+    is_gallery = arguments.image is None and not (
+        arguments.pin or arguments.silence or arguments.tree or arguments.choices
+    )
     if not is_gallery and (arguments.text is None or has_filters):
         raise AcmnError(
             "give an image and a text, with any interventions, or else choose examples from a split"
@@ -136,11 +140,14 @@ def _add_question(command: Parser, is_optional: bool) -> None:
     silence = "cut off a subtree; a node is named by its number or its words"
     command.add_argument("--silence", action="append", default=[], type=_node, metavar="NODE", help=silence)
     command.add_argument("--tree", type=Path, metavar="FILE.conllu", help="a corrected parse to use")
+    command.add_argument("--choices", metavar="A,B", help="on photographs, choose among these answers")
     add_flags(command, ("image.regions",))
 
 
 def _ask(predictor: "Predictor", arguments: Arguments) -> "Answer":
     image = None if str(arguments.image) == NO_IMAGE else arguments.image
+    if arguments.choices is not None:
+        predictor = predictor.among(arguments.choices.split(","))
     return predictor.ask(
         image, arguments.text, pin=dict(arguments.pin), silence=arguments.silence, tree=arguments.tree
     )

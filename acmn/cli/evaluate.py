@@ -12,6 +12,7 @@ from acmn.errors import AcmnError
 from acmn.evaluation.export import check_suffix, write_predictions
 from acmn.plugins import LOADED_FILES
 from acmn.schema import add_flags, all_traits
+from acmn.utils.built_in import is_built_in
 from acmn.utils.outputs import OutputFile
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from acmn.predictor import Prediction, Predictor
     from acmn.run import RunFolder
 
-DATA_OPTIONS = ("data.path", "data.images", "data.skip_unreadable")
+DATA_OPTIONS = ("data.path", "data.images", "data.skip_unreadable", "data.given_boxes")
 
 
 def add_commands(commands: Commands) -> None:
@@ -72,7 +73,7 @@ def evaluate(arguments: Arguments) -> None:
             output = guarded(arguments, inputs_of(whole, splits.config, *splits.already_read()))
         elif all(example.answer is None for example in split.examples):
             # There is nothing to score, and the predictions are the whole result.
-            path = whole.path / f"answers-{split.name}{splits.format.submission}"
+            path = _folder_for_results(whole.path) / f"answers-{split.name}{splits.format.submission}"
             output = OutputFile(path, arguments.overwrite, in_own_folder=True)
         dataset = predictor.prepare(split)
         result = assess(predictor, splits, dataset, splits.remembered, splits.is_test(split))
@@ -122,7 +123,7 @@ def diagnose(arguments: Arguments) -> None:
     from acmn.training import diagnosis
 
     predictor = open_predictor(arguments, arguments.run)
-    out = arguments.out or arguments.run / "diagnosis"
+    out = arguments.out or _folder_for_results(arguments.run) / "diagnosis"
     run = RunFolder(arguments.run).members()[0]
     _print(diagnosis.diagnose(run, predictor, overrides_in(arguments), out, arguments.overwrite), arguments)
     if not arguments.json:
@@ -167,6 +168,11 @@ def guarded(arguments: Arguments, inputs: Iterator[Path] | Sequence[Path]) -> Ou
     return OutputFile(arguments.out, arguments.overwrite)
 
 
+def _folder_for_results(run: Path) -> Path:
+    """The run's own, unless that is in the package."""
+    return Path() if is_built_in(run) else run
+
+
 def _print(result: dict[str, Any], arguments: Arguments) -> None:
     from acmn.evaluation.summary import caveats, summarise
 
@@ -184,7 +190,8 @@ def _rows(split: "Split", predictions: Sequence["Prediction"]) -> list[dict[str,
         row: dict[str, Any] = {"id": example.id} if has_ids else {}
         if isinstance(picture, Path | None):
             row["image"] = str(picture or "")
-        rows.append(row | {"question": example.text} | prediction._asdict())
+        row |= {"question": example.text, "answer": prediction.answer, "confidence": prediction.confidence}
+        rows.append(row | ({"box": prediction.box} if prediction.box else {}))
     return rows
 
 

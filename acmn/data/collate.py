@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from acmn.data.inputs.open_vocabulary.phrases import PhraseVectors
 from acmn.data.io.feature_cache import RaggedArray
 from acmn.model.batch import PADDING, Forest, Texts
 from parsers import Tree, relation_index, relation_kind
@@ -25,6 +26,8 @@ class Corpus:
         """`encode` gives the ids of a text's words."""
         #: What a frozen text encoder made of each tree's words.
         self.vectors: RaggedArray | None = None
+        #: For the open input, its words, phrases and whole text.
+        self.phrases: PhraseVectors | None = None
         lengths = array("i")  # for each tree, its words
         sizes = array("i")  # and its nodes
         tokens = array("i")
@@ -83,6 +86,7 @@ class Corpus:
             sizes=tuple(np.bincount(level).tolist()),
             slots=slots,
             own_slots=own_slots,
+            phrases=self.phrases and torch.from_numpy(self.phrases.table[self.phrases.of_nodes[stored]]),
         )
         return texts, forest
 
@@ -101,13 +105,18 @@ class Corpus:
         stored = np.where(inside, self._first_word[distinct, None] + steps, 0)
         shares = (*SPAN_SHARES, 0) if len(lengths) >= MIN_TEXTS_FOR_SPANS else (0,)
         stops = sorted({int(lengths[int(share * len(lengths))]) for share in shares})
+        vectors = None
+        if self.vectors:
+            vectors = torch.from_numpy(self.vectors[distinct])
+        elif self.phrases:
+            vectors = torch.from_numpy(self.phrases.table[self.phrases.of_words[stored]])
         return Texts(
             tokens=_long(np.where(inside, self._tokens[stored], PADDING)),
             lengths=_long(lengths),
             owners=_long(np.where(inside, self._owners[stored], steps)),
             spans=tuple((int((lengths > start).sum()), stop) for start, stop in pairwise([0, *stops])),
             of_example=_long(np.argsort(longest_first)[of_example]),
-            vectors=torch.from_numpy(self.vectors[distinct]) if self.vectors else None,
+            vectors=vectors,
         )
 
 

@@ -17,6 +17,9 @@ from acmn.data.io.feature_cache import RaggedArray
 from acmn.errors import AcmnError
 from acmn.model.batch import Batch, Targets
 
+# The questions about an image with more than this are spread over the epoch.
+MAX_KEPT_TOGETHER = 1000
+
 
 class Dataset(data.Dataset[Batch]):
     """Indexed by an array of examples, it gives their `Batch`.
@@ -60,8 +63,11 @@ class Dataset(data.Dataset[Batch]):
             order = np.argsort(self._pictures, kind="stable")
         else:
             within_image = random.random(len(self))
-            rank_of_image = random.permutation(len(self.images))
-            order = np.lexsort((within_image, rank_of_image[self._pictures]))
+            rank = random.permutation(len(self.images))[self._pictures]
+            # Or many steps in a row would learn from one image.
+            is_crowded = np.bincount(self._pictures)[self._pictures] > MAX_KEPT_TOGETHER
+            rank[is_crowded] = random.integers(len(self.images), size=is_crowded.sum())
+            order = np.lexsort((within_image, rank))
         return np.split(order, range(batch_size, len(order), batch_size))
 
     def loader(self, plan: Iterable[np.ndarray], device: torch.device) -> data.DataLoader[Batch]:
@@ -121,20 +127,22 @@ def _targets(examples: Sequence[Example], answers: Sequence[str]) -> tuple[np.nd
     id_of_key = {answer_key(answer): id for answer, id in reversed(id_of_spelling.items())}
 
     @lru_cache(maxsize=4096)
-    def earned(answer: str | None, references: tuple[str, ...]) -> list[tuple[float, int]]:
-        example = Example("", 0, "", answer, references=references)
+    def earned(
+        answer: str | None, references: tuple[str, ...], accepted: tuple[str, ...]
+    ) -> list[tuple[float, int]]:
+        example = Example("", 0, "", answer, references=references, accepted=accepted)
         known = {
             id_of_spelling.get(a, id_of_key.get(answer_key(a)))
-            for a in (answer, *references)
+            for a in (answer, *references, *accepted)
             if a is not None
         }
         return sorted(((example.credit(answers[id]), id) for id in known if id is not None), reverse=True)
 
-    width = 1 + max(len(example.references) for example in examples)
+    width = 1 + max(len(example.references or example.accepted) for example in examples)
     ids = np.zeros((len(examples), width), np.int64)
     soft_targets = np.zeros((len(examples), width), np.float32)
     for row, example in enumerate(examples):
-        for place, (credit, id) in enumerate(earned(example.answer, example.references)):
+        for place, (credit, id) in enumerate(earned(example.answer, example.references, example.accepted)):
             ids[row, place] = id
             soft_targets[row, place] = credit
     return ids, soft_targets

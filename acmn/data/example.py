@@ -23,9 +23,12 @@ class Example(NamedTuple):
     row: int = 0  # where it stands in its file, for error messages
     references: tuple[str, ...] = ()  # what each of several people answered
     source: str = ""  # its file or sheet, if not the split's own
+    accepted: tuple[str, ...] = ()  # if `answer` is a box, the cells that overlap it enough
 
     def credit(self, answer: str) -> float:
         """The score of this answer, from 0 to 1."""
+        if self.accepted:
+            return float(answer in self.accepted)
         if self.references:
             return vqa_score(answer_key(answer), list(map(answer_key, self.references)))
         return float(self.answer is not None and answer_key(answer) == answer_key(self.answer))

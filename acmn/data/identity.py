@@ -65,7 +65,7 @@ def identify(split: Split, needs_images: bool = True, skip_unreadable: bool = Fa
 
     keys = []
     for index, (content, image) in enumerate(zip(contents, images, strict=True)):
-        key = next(hash_of_file) if isinstance(image, Path) else _hash_in_memory(image)
+        key = next(hash_of_file) if isinstance(image, Path) else hash_in_memory(image)
         if isinstance(image, Path) and not key:
             key = hash_text(image.name)
             if needs_images:
@@ -160,7 +160,8 @@ def _fault_of(path: Path) -> str:
     return f"{path} changed while it was being read"
 
 
-def _hash_in_memory(picture: Picture) -> int:
+def hash_in_memory(picture: Picture) -> int:
+    """Of a picture that is neither a file nor boxes."""
     if picture is None:
         return 0
     if isinstance(picture, Caption):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from acmn.data.io.images import read_image
+from acmn.data.io.images import read_image, upright_size
 from acmn.errors import AcmnError, read_errors
 from acmn.utils.files import read_json, write_json
 
@@ -22,6 +22,7 @@ class Regions(NamedTuple):
     size: tuple[float, float]  # the image's width and height
     labels: tuple[str, ...] = ()
     image: "Picture" = None
+    given: int | None = None  # how many of the boxes came with the image, if the others are a detector's
 
     def box(self, index: int) -> list[float]:
         """x, y, width and height in pixels, as in COCO."""
@@ -50,9 +51,19 @@ def open_image(picture: Picture) -> Image.Image:
     return read_image(picture)
 
 
+def image_size(picture: Picture) -> tuple[int, int]:
+    """The width and height of `open_image`'s result. A file's pixels are not decoded."""
+    return upright_size(picture) if isinstance(picture, Path) else open_image(picture).size
+
+
 def is_json(picture: Picture) -> bool:
     """Whether it is a scene or boxes, as a dict or in a file."""
     return isinstance(picture, dict) or (isinstance(picture, Path) and picture.suffix.lower() == ".json")
+
+
+def has_regions(picture: Picture) -> bool:
+    """Whether its objects come with it."""
+    return isinstance(picture, Regions) or is_json(picture)
 
 
 def is_text_file(picture: Picture) -> bool:

@@ -11,6 +11,8 @@ from acmn.data.dataset import Dataset
 from acmn.data.example import Split
 from acmn.data.inputs import ImageInput
 from acmn.data.inputs.frozen import FrozenEncoders
+from acmn.data.inputs.open_vocabulary.phrases import Phrases
+from acmn.data.io.feature_cache import RaggedArray
 from acmn.data.trees import parse_trees
 from acmn.data.vocabulary import Vocabulary
 from acmn.errors import AcmnError
@@ -55,7 +57,11 @@ class Preprocessor:
 
     def unknown(self, words: Iterable[str]) -> list[str]:
         """The words that mean nothing to the model."""
-        return [] if self.frozen.words else self.vocabulary.unknown(words)
+        return [] if self.frozen.words or self.image_input.text_space else self.vocabulary.unknown(words)
+
+    def with_targets(self, split: Split, images: RaggedArray) -> Split:
+        """For a task whose right answers depend on what the input made of the pictures."""
+        return split
 
     def _parse(self, texts: Sequence[str], locate: Callable[[int], str], parser: Parser) -> Iterator[Tree]:
         return parse_trees(list(map(self.clean, texts)), parser, self.layout, locate)
@@ -78,11 +84,14 @@ class Preprocessor:
             return self.vocabulary.learn(words) if learn else self.vocabulary.encode(words)
 
         features = cache / "features" if cache else None
-        corpus = Corpus(trees, encode)
+        text_space = self.image_input.text_space
+        phrases = Phrases()
+        corpus = Corpus(map(phrases.add, trees) if text_space else trees, encode)
+        corpus.phrases = text_space and text_space.read_phrases(phrases, features)
         corpus.vectors, streams = self.frozen.encode(split, texts, tree_of_example, features)
         images = self.image_input.encode(split, features)
         if self.channels not in (None, images.shape[-1]):
             raise AcmnError(
                 f"the model takes cells of {self.channels} channels, and these have {images.shape[-1]}"
             )
-        return Dataset(split, corpus, tree_of_example, images, answers, streams)
+        return Dataset(self.with_targets(split, images), corpus, tree_of_example, images, answers, streams)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from acmn.explain.drawing import DIM, INK, Box, Drawing, Group, Line, Shape, Text, printable
 from acmn.explain.reasoning import Reasoning
-from acmn.explain.tiles import WIDTH, Tile, tile_for
+from acmn.explain.tiles import TOP_ANSWERS, WIDTH, Tile, tile_for
 from acmn.explain.typeset import LEADING, paragraph, styled
 from parsers import Kind, Tree, relation_kind
 
@@ -19,7 +19,6 @@ GAP = 12.0
 CARD = WIDTH + 2 * PAD
 EDGE_SPAN = 30.0  # between two levels, besides the labels
 LABEL_HEIGHT = 14.0
-TOP_ANSWERS = 3
 ANSWERS_WIDTH = 250.0
 BORDER = "#c8ced6"
 POLARITY_COLOURS = {"positive": "#1a7f37", "negative": "#cf222e"}
@@ -54,7 +53,7 @@ def draw(answer: Reasoning, masks: bool = False) -> Drawing:
     frame = Box(left, y, tile.width, tile.height, stroke=BORDER)
     ranking, bottom = _ranking(answer, left + tile.width + GAP, y)
     drawing.groups += [
-        Group([*title, *tile.attention(left, y, None), frame]),
+        Group([*title, *tile.overview(left, y, answer), frame]),
         Group(ranking, "answers", len(depths)),
     ]
     bottom = max(bottom, y + tile.height)
@@ -182,6 +181,8 @@ def _ranking(answer: Reasoning, x: float, y: float) -> tuple[list[Shape], float]
         notes.append("Correct." if answer.is_right else f"Wrong; it is {answer.example.answer}.")
     if answer.unknown_words:
         notes.append(f"Never seen: {', '.join(answer.unknown_words)}")
+    if answer.unmatched:
+        notes.append(f"Matches nothing: {', '.join(answer.unmatched)}")
     words, y = paragraph(styled(" ".join(notes), 9, DIM, False), x, y + 2, ANSWERS_WIDTH)
     return [*shapes, *words], y
 

@@ -26,6 +26,10 @@ class Reasoning:
     node_probabilities: dict[int, dict[str, float]] = field(repr=False, default_factory=dict)
     #: From a head whose answers are regions: its index, with its box or its attributes.
     region: dict[str, object] | None = None
+    #: From a head that reads its answer from some of the cells: how much from each.
+    answer_map: np.ndarray | None = field(repr=False, default=None)
+    #: The phrases that name a thing which the detector does not see.
+    unmatched: list[str] = field(default_factory=list)
 
     @property
     def is_right(self) -> bool | None:

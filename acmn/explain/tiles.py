@@ -1,5 +1,8 @@
 """A node's attention and mask, drawn over an image, its boxes, a scene's floor plan or a description."""
 
+from collections.abc import Iterable
+from itertools import islice
+
 import numpy as np
 from PIL import Image
 
@@ -7,6 +10,7 @@ from acmn.data.inputs.description import words_of
 from acmn.data.inputs.scenes import attributes_of, scene_regions
 from acmn.data.pictures import Caption, Picture, Regions, is_json, open_image
 from acmn.explain.drawing import DIM, INK, Box, Line, Raster, Shape, Text, printable
+from acmn.explain.reasoning import Reasoning
 
 WIDTH = 132.0
 MAX_HEIGHT = 170.0
@@ -15,6 +19,8 @@ VEIL = 0.58
 HIGHLIGHT = "#ff2d95"
 MASK = "#d1242f"
 NOTICEABLE = 0.15
+TOP_ANSWERS = 3
+VEIL_PIXELS = 96
 PAINTS = {
     "gray": "#7a7a7a",
     "red": "#c42b2b",
@@ -35,6 +41,10 @@ class Tile:
 
     def attention(self, x: float, y: float, weights: np.ndarray | None) -> list[Shape]:
         raise NotImplementedError
+
+    def overview(self, x: float, y: float, answer: Reasoning) -> list[Shape]:
+        """The picture above the tree."""
+        return self.attention(x, y, answer.answer_map)
 
     def spots(self, shape: tuple[int, ...]) -> np.ndarray:
         raise NotImplementedError
@@ -134,19 +144,58 @@ class BoxTile(ImageTile):
         )
         super().__init__(blank.resize(shape) if regions.image is None else regions.image)
         self.boxes = regions.boxes * (self.width, self.height, self.width, self.height)
+        self.given = len(self.boxes) if regions.given is None else regions.given
+
+    def overview(self, x: float, y: float, answer: Reasoning) -> list[Shape]:
+        """Of a detector's many boxes, only those that a listener ranks first are numbered."""
+        if self.given or not answer.region:
+            return super().overview(x, y, answer)
+        best, *others = map(int, islice(answer.probabilities, TOP_ANSWERS))
+        shapes = self.attention(x, y, np.eye(len(self.boxes))[best])
+        return shapes + self._numbered(x, y, [*others, best])
 
     def attention(self, x: float, y: float, weights: np.ndarray | None) -> list[Shape]:
-        """Each box is outlined as strongly as it is attended. With no weights, they are all numbered."""
+        """Each box is lit and outlined as strongly as it is attended. With no weights, they are numbered."""
         shapes = super().attention(x, y, None)
-        for number, (left, top, right, bottom) in enumerate(self.boxes.tolist()):
-            frame = x + left, y + top, right - left, bottom - top
-            if weights is None:
-                label = Text(
-                    x + min(left, self.width - 9) + 1, y + min(top + 6, self.height), str(number), 6, INK
-                )
-                shapes += [Box(*frame, stroke=DIM, thickness=0.5), label]
-            elif (strength := float(weights[number] / weights.max())) > NOTICEABLE:
-                shapes.append(Box(*frame, stroke=HIGHLIGHT, thickness=2, opacity=strength))
+        if weights is None:
+            return shapes + self._numbered(x, y, range(self.given))
+        strengths = weights[: len(self.boxes)] / weights.max()
+        shapes.append(Raster(x, y, self.width, self.height, self._veil(strengths)))
+        for number in np.flatnonzero(strengths > NOTICEABLE).tolist():
+            outline = self._outline(x, y, number)
+            shapes.append(outline._replace(stroke=HIGHLIGHT, thickness=2, opacity=float(strengths[number])))
+        return shapes
+
+    def _veil(self, strengths: np.ndarray) -> Image.Image:
+        centres = (np.arange(VEIL_PIXELS) + 0.5) / VEIL_PIXELS
+        left, top, right, bottom = self.boxes.T[..., None]
+        across = (left <= centres * self.width) & (centres * self.width <= right)
+        down = (top <= centres * self.height) & (centres * self.height <= bottom)
+        light = (strengths[:, None, None] * down[:, :, None] * across[:, None]).max(0)
+        veil = np.zeros((VEIL_PIXELS, VEIL_PIXELS, 4), np.uint8)
+        veil[..., 3] = 255 * VEIL * (1 - light)
+        return Image.fromarray(veil)
+
+    def _outline(self, x: float, y: float, number: int) -> Box:
+        left, top, right, bottom = self.boxes[number].tolist()
+        return Box(x + left, y + top, right - left, bottom - top, stroke=DIM, thickness=0.5)
+
+    def _numbered(self, x: float, y: float, numbers: Iterable[int]) -> list[Shape]:
+        shapes: list[Shape] = []
+        for number in numbers:
+            outline = self._outline(x, y, number)
+            label = Text(
+                min(outline.x, x + self.width - 9) + 1,
+                min(outline.y + 6, y + self.height),
+                str(number),
+                6,
+                INK,
+            )
+            shapes += [
+                outline,
+                Box(label.x - 1, label.baseline - 6, label.width + 2, 7.5, "#ffffff", opacity=0.85),
+                label,
+            ]
         return shapes
 
     def spots(self, shape: tuple[int, ...]) -> np.ndarray:

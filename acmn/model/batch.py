@@ -19,7 +19,7 @@ class Texts(NamedTuple):
     owners: Tensor  # texts words: the position of the word whose node holds each word
     spans: tuple[tuple[int, int], ...]  # how many texts the LSTM runs, and up to which word
     of_example: Tensor  # examples: each example's text
-    vectors: Tensor | None = None  # texts words channels: from a frozen text encoder
+    vectors: Tensor | None = None  # texts words channels: from a frozen text encoder, or the open input's
 
 
 class Forest(NamedTuple):
@@ -41,6 +41,8 @@ class Forest(NamedTuple):
     sizes: tuple[int, ...]  # nodes in each level
     slots: tuple[int, ...]  # slots in each level
     own_slots: tuple[int, ...]
+    #: nodes queries channels. For the open input: each node's word, its phrase, and its whole text twice.
+    phrases: Tensor | None = None
 
 
 class Edits(NamedTuple):
@@ -80,6 +82,15 @@ class Batch(NamedTuple):
         return to_device(self, torch.device(device))
 
 
+class Detections(NamedTuple):
+    """What the open input's cells have besides v."""
+
+    keys: Tensor  # images towers cells channels: times a text's vector, a frozen model's logit
+    relations: Tensor  # images i (channels j): how box j stands to box i
+    is_whole: Tensor  # images cells: the cell of the whole image
+    is_candidate: Tensor  # images cells: those that a listener may point to
+
+
 class Cells(NamedTuple):
     """An image encoder's output. `features` is the paper's v."""
 
@@ -88,6 +99,7 @@ class Cells(NamedTuple):
     log_presence: Tensor  # images cells: objectness, how far each cell stands for an object of its own
     origin: Tensor  # images cells: index into the input's flattened grid, or its regions
     shape: tuple[int, ...]  # (rows, columns) or (regions,) of all that `origin` can point to
+    detections: Detections | None = None
 
 
 class Encoded(NamedTuple):
@@ -95,6 +107,14 @@ class Encoded(NamedTuple):
 
     cells: Cells
     embedded: Tensor  # texts words width
+
+
+class Roots(NamedTuple):
+    """What a head needs to look further from where each tree ends."""
+
+    image: Tensor  # examples
+    words: Tensor  # examples words: the ids of the text's
+    evidence: Tensor  # examples channels cells: what the root would tell a parent
 
 
 class Reading(NamedTuple):
@@ -108,3 +128,4 @@ class Reading(NamedTuple):
     queries: Tensor | None = None  # nodes width
     logits: Tensor | None = None  # nodes cells: what the attention is the softmax of
     states: Tensor | None = None  # nodes width: h_out
+    root: Roots | None = None

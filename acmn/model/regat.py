@@ -20,6 +20,7 @@ class ReGAT(Trunk):
         self.summary_width = trunk.summary_width
         self.reads_tree = trunk.reads_tree
         self.has_attention = trunk.has_attention
+        self.evidence_channels = trunk.evidence_channels
         self.question = QuestionEncoder(trunk.text_encoder.embedding, width // 2)
         del self.question.embedding  # The trunk owns it, and a file cannot hold one tensor twice.
         inputs = width + self.question.width
@@ -34,10 +35,11 @@ class ReGAT(Trunk):
 
     def reason(self, batch: Batch, encoded: Encoded) -> Reading:
         question = self.question(encoded.embedded, batch.texts).vector
-        batch, expanded = expand_images(batch, encoded)
+        own_batch, expanded = expand_images(batch, encoded)
         features = expanded.cells.features
         question = repeat(question, "examples width -> examples cells width", cells=features.shape[1])
         joined = torch.cat([features, question], -1)
         related = features + sum(graph(joined, expanded.cells) for graph in self.graphs)
-        reading = self.trunk.reason(batch, with_features(expanded, related))
-        return reading._replace(cells=encoded.cells)
+        reading = self.trunk.reason(own_batch, with_features(expanded, related))
+        root = reading.root and reading.root._replace(image=batch.image_of_example)
+        return reading._replace(cells=encoded.cells, root=root)

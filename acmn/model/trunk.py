@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from acmn.model.batch import Batch, Cells, Encoded, Reading
+from acmn.model.batch import Batch, Cells, Detections, Encoded, Reading
 from acmn.model.encoders.text import TextEncoder
 
 
@@ -16,6 +16,8 @@ class Trunk(nn.Module):
     reads_tree = True
     #: Whether its `Reading` holds an attention map for each node.
     has_attention = False
+    #: Of the evidence in its `Reading`'s roots.
+    evidence_channels = 0
 
     @property
     def text_encoder(self) -> TextEncoder:
@@ -39,7 +41,11 @@ class Trunk(nn.Module):
 
 def select_images(cells: Cells, images: Tensor) -> Cells:
     """The cells of these images, in this order."""
+    detections = cells.detections and Detections._make(
+        own.index_select(0, images) for own in cells.detections
+    )
     return cells._replace(
+        detections=detections,
         features=cells.features.index_select(0, images),
         positions=cells.positions.index_select(0, images),
         log_presence=cells.log_presence.index_select(0, images),

@@ -1,17 +1,20 @@
 """Resolves what depends on the machine or the data, so that a stored run means the same anywhere."""
 
 import math
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import torch
+from PIL import Image
 
 from acmn.config import Config, with_unstored_options
 from acmn.data.example import Split
 from acmn.data.formats import format_of
 from acmn.data.inputs import INPUTS, input_class, load_picture
 from acmn.data.inputs.base import SideLimits
+from acmn.data.inputs.open_vocabulary.photographs import are_photographs
 from acmn.data.pictures import open_image
 from acmn.registry import TASKS
 from acmn.schema import all_traits
@@ -21,6 +24,8 @@ MEASURED_IMAGES = 32
 ENOUGH_STEPS = 2500
 MIN_EPOCHS = 3
 MAX_EPOCHS = 30
+# Options that would not act on the open input.
+GRID_OPTIONS = {"model.blocks", "model.presence", "model.keep", "model.keep_by", "train.binding"}
 
 
 def restore_auto(config: Config, earlier: Mapping[str, Any]) -> Config:
@@ -45,6 +50,19 @@ def resolve_input(config: Config, device: torch.device) -> Config:
     return config.changed({"image.input": next(asked_for, None) or format_of(config).default_input(config)})
 
 
+def resolve_photographs(config: Config, train: Split) -> Config:
+    """Where `auto` chose a ResNet that the user has not set up, photographs get the open input instead."""
+    if not input_class(config).gives_way_on_photographs or not TASKS[config.head.task].suits_open_input(
+        config
+    ):
+        return config
+    has_own_settings = any(name.startswith("image.") for name in config.given - {"image.precision"})
+    if has_own_settings or config.given & GRID_OPTIONS or not are_photographs(_sample_of(train)):
+        return config
+    print("These are photographs, so image.input is open", file=sys.stderr)
+    return config.changed({"image.input": "open"})
+
+
 def resolve_sizes(config: Config, train: Split) -> Config:
     """The images' size and the number of epochs."""
     task = TASKS[config.head.task]
@@ -60,8 +78,12 @@ def resolve_sizes(config: Config, train: Split) -> Config:
     return config.changed(chosen)
 
 
+def _sample_of(split: Split) -> Iterator[Image.Image]:
+    for index in np.unique(np.linspace(0, len(split.pictures) - 1, MEASURED_IMAGES).astype(int)).tolist():
+        yield load_picture(split, index, open_image)
+
+
 def _size_for(split: Split, limits: SideLimits) -> list[int]:
-    sample = np.unique(np.linspace(0, len(split.pictures) - 1, MEASURED_IMAGES).astype(int)).tolist()
-    usual = np.median([load_picture(split, index, open_image).size for index in sample], 0)
+    usual = np.median([image.size for image in _sample_of(split)], 0)
     scaled = usual * np.clip(usual.max(), limits.least, limits.most) / usual.max()
     return [limits.multiple * max(2, round(side / limits.multiple)) for side in scaled.tolist()]

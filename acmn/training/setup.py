@@ -25,7 +25,7 @@ from acmn.utils.files import cache_dir
 from acmn.utils.tensors import load_tensors
 
 # Of the model that is built only to see which options it reads.
-TRIAL_WIDTH = 16
+TRIAL_WIDTH = 64
 
 
 def set_up(
@@ -46,6 +46,7 @@ def set_up(
         is_inherited = parent and not earlier and "text.parser" not in config.given
         parser = (parent if parent and is_inherited else run).load_parser(config)
         preprocessor = task.build_preprocessor(config, parser, vocabulary, device)
+        augment = task.build_augmentation(config, preprocessor.image_input)
     _note_model_options(task, config, preprocessor, len(answers), usage)
     if not earlier:
         refuse_idle_options(config, usage)
@@ -54,7 +55,7 @@ def set_up(
         preprocessor.image_input.state = load_tensors(fitted.input_state)
     else:
         preprocessor.image_input.fit(train, cache_dir() / "features")
-    dataset = preprocessor.dataset(train, answers, learn=True)
+    dataset = preprocessor.dataset(augment(train, answers), answers, learn=True)
     manifest = _manifest(config, preprocessor, dataset, usage)
     if earlier:
         identities = {"parser", "image_input"} | (
@@ -71,7 +72,9 @@ def set_up(
     model.study(dataset)
     if not earlier:
         run.create(manifest, record, parser, preprocessor.image_input.state)
-    return task(config, preprocessor, answers, model.to(device)), dataset
+    predictor = task(config, preprocessor, answers, model.to(device))
+    predictor.before_training()
+    return predictor, dataset
 
 
 def _answers(task: type[Predictor], config: Config, train: Split, inherited: Manifest | None) -> list[str]:

@@ -6,8 +6,6 @@ from pathlib import Path
 
 from acmn.config import Config, read_stored, read_stored_settings
 from acmn.data import folds
-from acmn.data.answers import answer_key
-from acmn.data.dataset import Dataset
 from acmn.data.formats import format_of
 from acmn.data.record import HELD_OUT, DataRecord
 from acmn.data.splits import DataSplits
@@ -17,7 +15,7 @@ from acmn.evaluation.summary import describe_overlap
 from acmn.metrics import Result
 from acmn.run import RunFolder
 from acmn.run_data import record_of, refuse_changed_data, splits_of
-from acmn.training.auto import resolve_input, resolve_sizes, restore_auto
+from acmn.training.auto import resolve_input, resolve_photographs, resolve_sizes, restore_auto
 from acmn.training.checkpoint import recover_best
 from acmn.training.checks import check_settings, refuse_edited_plugins, refuse_other_settings
 from acmn.training.distributed import Distributed
@@ -25,6 +23,7 @@ from acmn.training.loop import Trainer
 from acmn.training.setup import set_up
 from acmn.training.tracking import Tracker, log_finished_run, print_upload_command
 from acmn.usage import Usage, recording
+from acmn.utils.built_in import is_built_in
 from acmn.utils.files import lock_folder, read_json, write_json
 from acmn.utils.launch import rank_and_size
 from acmn.utils.tensors import load_tensors
@@ -43,6 +42,8 @@ def train(config: Config, out: Path) -> Result:
 def train_run(config: Config, out: Path, splits: DataSplits | None = None) -> Result:
     """`train`, on given `splits` if there are any, and without its last word on W&B."""
     check_settings(config)
+    if is_built_in(out):
+        raise AcmnError(f"{out} is a built-in run, which cannot be written; start from it with --init")
     run = RunFolder(out)
     distributed = Distributed(config.train.device)
     config = _resolve_folds(config.with_absolute_paths())
@@ -84,6 +85,7 @@ def _train_one(config: Config, run: RunFolder, distributed: Distributed, splits:
             config = restore_auto(config, earlier.settings)
             refuse_other_settings(run, earlier.config.defining(), config.defining())
             refuse_edited_plugins(run, earlier)
+        goes_by_data = config.image.input == "auto"
         config = resolve_input(config, distributed.device)
         usage = Usage()
         with recording(usage):
@@ -98,11 +100,13 @@ def _train_one(config: Config, run: RunFolder, distributed: Distributed, splits:
                 log_finished_run(run, config)
             return
 
+        if goes_by_data:
+            config = resolve_photographs(config, splits.whole)
         config = resolve_sizes(config, splits.train)
         predictor, train = set_up(run, config, splits.train, record, usage, distributed.device)
         trainer = Trainer(run, predictor, train, distributed)
         if distributed.is_main_process:
-            left_out = splits.left_out() | _rare_answers(train)
+            left_out = splits.left_out() | predictor.unlearnt(train)
             _announce(splits, record, left_out)
             validation = predictor.prepare(splits.validation)
             test = predictor.prepare(splits.test)
@@ -160,21 +164,6 @@ def _check_every_fold(config: Config, run: RunFolder, count: int, distributed: D
     config = resolve_input(config, distributed.device)
     for fold in range(count):
         splits_of(run.fold(fold), config.changed({"data.fold": fold})).record()
-
-
-def _rare_answers(train: Dataset) -> dict[str, int]:
-    """The model has no score for them, so their rows teach it nothing."""
-    unlearnt = [
-        e for e, own in zip(train.split.examples, train.soft_targets[:, 0].tolist(), strict=True) if not own
-    ]
-    if not unlearnt:
-        return {}
-    answers = len({answer_key(str(example.answer)) for example in unlearnt})
-    kept = f"{len(train.answers):,} commonest (data.answers)"
-    return {
-        f"rare answers, past the {kept}": answers,
-        "training rows with one of those answers": len(unlearnt),
-    }
 
 
 def _announce(splits: DataSplits, record: DataRecord, left_out: dict[str, int]) -> None:

@@ -2,15 +2,17 @@
 
 import pickle
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from acmn.config import Config
 from acmn.data.example import Example, Split
 from acmn.data.formats.base import Format
+from acmn.data.inputs import input_class
 from acmn.data.io.json_records import as_name, record_errors, records
 from acmn.data.kinds import EXPRESSIONS
-from acmn.data.pictures import Regions, from_pixels
+from acmn.data.pictures import Regions, from_pixels, image_size
 from acmn.errors import AcmnError, read_errors
 
 # Of a folder's several divisions, these keep each image in one split.
@@ -81,9 +83,25 @@ def read(config: Config, name: str) -> Split:
                     empty += 1
     if not examples:
         raise AcmnError(f"{path} has no expression in the split {name}")
-    return Split(name, str(path), examples, pictures, unit="ref").counting(
-        f"empty expressions in {name}", empty
-    )
+    split = Split(name, str(path), examples, pictures, unit="ref")
+    if not config.data.given_boxes:
+        split = _without_boxes(split, pictures, config)
+    return split.counting(f"empty expressions in {name}", empty)
+
+
+def _without_boxes(split: Split, pictures: list[Regions], config: Config) -> Split:
+    """Bare photographs, with the right box in pixels as each answer."""
+    if not input_class(config).shares_text_space:
+        raise AcmnError(f"data.given_boxes false needs image.input open, and not {config.image.input}")
+    if pictures[0].image is None:
+        raise AcmnError(f"the images of {split.source} are missing; give --data.images")
+    examples = []
+    for example in split.examples:
+        regions = pictures[example.picture]
+        # The file may be a smaller copy of the image that was annotated.
+        own = regions._replace(size=image_size(regions.image))
+        examples.append(example._replace(answer=", ".join(map(str, own.box(int(str(example.answer)))))))
+    return replace(split, examples=examples, pictures=[regions.image for regions in pictures])
 
 
 def _refs_file(config: Config) -> Path:

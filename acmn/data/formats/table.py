@@ -17,7 +17,7 @@ from acmn.data.formats.base import Format
 from acmn.data.identity import file_stamp
 from acmn.data.inputs import input_class
 from acmn.data.io.tables import COLUMNS, SPLIT_NAMES, read_sheets
-from acmn.data.kinds import POSTS, QUESTIONS, kind_of
+from acmn.data.kinds import EXPRESSIONS, POSTS, QUESTIONS, kind_of
 from acmn.data.pictures import Caption, Picture
 from acmn.errors import AcmnError
 
@@ -32,6 +32,7 @@ class Reader(NamedTuple):
     posts: bool = False  # a row may lack its text or its image
     captions: bool = False
     textblob: bool = False
+    boxes: bool = False  # the answer may be a box, in a column of that name
     images: Path | None = None  # the folder that image paths start from, if not the table's own
 
     @classmethod
@@ -39,7 +40,11 @@ class Reader(NamedTuple):
         """For this config's task and input."""
         is_posts = kind_of(config).parts_are_optional
         return cls(
-            is_posts, "caption" in input_class(config).accepts, is_posts and config.head.textblob, images
+            posts=is_posts,
+            captions="caption" in input_class(config).accepts,
+            textblob=is_posts and config.head.textblob,
+            boxes=kind_of(config) == EXPRESSIONS,
+            images=images,
         )
 
 
@@ -91,8 +96,8 @@ def labelled(config: Config) -> set[str]:
 
 
 def detect(path: Path) -> bool:
-    """Any file, or a Hugging Face image folder."""
-    return path.is_file() or bool(_metadata_files(path))
+    """Any file but a pickle, or a Hugging Face image folder."""
+    return (path.is_file() and path.suffix != ".p") or bool(_metadata_files(path))
 
 
 def _splits_of(table: Table) -> list[str]:
@@ -188,12 +193,14 @@ def _example(entry: Entry, reader: Reader) -> Example:
     text = _text(entry, "question")
     references = _references(entry, "answers") or _references(entry, "answer")
     answer = count_answers(sorted(references)).most_common(1)[0][0] if references else None
+    if reader.boxes and (box := entry.cells.get("box")):
+        answer = ", ".join(map(str, box)) if isinstance(box, list) else str(box)
     if reader.posts:
         labels = answer or "", _text(entry, "text label"), _text(entry, "image label")
         answer = posts.label_of(*labels, text if reader.textblob else None, where)
     types = (_text(entry, "type"),) if entry.cells.get("type") else ()
     id = re.sub(r"^(\d+)\.0$", r"\1", _text(entry, "id"))
-    has_several = len(references) > 1 and not reader.posts
+    has_several = len(references) > 1 and not (reader.posts or reader.boxes)
     return Example(id, 0, text or NO_WORDS, answer, types, entry.number, references if has_several else ())
 
 
@@ -246,7 +253,8 @@ def _with_one_spelling_of_types(examples: list[Example]) -> list[Example]:
 FORMAT = Format(
     read,
     labelled,
-    gives=(QUESTIONS, POSTS),
+    gives=(QUESTIONS, POSTS, EXPRESSIONS),
+    default_input=lambda config: "open" if kind_of(config) == EXPRESSIONS else "backbone",
     detect=detect,
     names=names,
     has_fixed_order=False,

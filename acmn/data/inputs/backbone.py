@@ -29,6 +29,8 @@ CPU_CHUNK = 4
 class BackboneInput(GridInput):
     """One stage's map, or with `image.pyramid` three, reduced by PCA or else normalised."""
 
+    gives_way_on_photographs = True
+
     def __init__(self, config: Config, device: torch.device) -> None:
         super().__init__(config, device)
         image = config.image

@@ -1,22 +1,27 @@
 """What every image input offers, and helpers for writing one."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor, nn
 
 from acmn.config import Config
 from acmn.data.example import Split
-from acmn.data.identity import identify
+from acmn.data.identity import file_stamp, hash_in_memory, identify
+from acmn.data.inputs.open_vocabulary.phrases import TextSpace
 from acmn.data.io.feature_cache import Compute, RaggedArray, cached_features, compute_all
-from acmn.data.pictures import Picture, Regions, open_image
+from acmn.data.pictures import Picture, Regions, is_json, open_image
 from acmn.errors import AcmnError
 from acmn.model.encoders.regions import RegionEncoder
 
 Loaded = TypeVar("Loaded")
+
+RECENT_IMAGES = 8
 
 
 class SideLimits(NamedTuple):
@@ -36,10 +41,15 @@ class ImageInput:
     gives_pixels: ClassVar[bool] = False
     #: What it takes in place of a plain image, where the data has it: "scene", "boxes" or "caption".
     accepts: ClassVar[tuple[str, ...]] = ()
-    #: Whether its cells are the annotated objects, so that one of them can be an answer.
-    cells_are_annotated: ClassVar[bool] = False
+    #: Whether its cells are objects, with any annotated ones first, so that one of them can be an answer.
+    cells_are_objects: ClassVar[bool] = False
+    #: Whether texts can be scored against its cells before any training. It then has a `text_space`.
+    shares_text_space: ClassVar[bool] = False
+    text_space: TextSpace | None = None
     #: Whether it can make a cell of any box that it is given.
     takes_any_box: ClassVar[bool] = False
+    #: Whether `image.input auto` takes the open input in its place, if the images are photographs.
+    gives_way_on_photographs: ClassVar[bool] = False
     needs_images: ClassVar[bool] = True
     #: Set if it resizes images to `image.width` and `image.height`.
     side_limits: ClassVar[SideLimits | None] = None
@@ -112,10 +122,28 @@ def load_each(split: Split, load: Callable[[Picture], np.ndarray]) -> RaggedArra
 
 def extract(split: Split, compute: Compute, identity: str, cache: Path | None) -> RaggedArray:
     """Run `compute` over the split's pictures. With a `cache`, those in files are kept by their content."""
+    if cache is None and len(split.pictures) == 1 and (name := _passing_name(split.pictures[0])):
+        slot = _recent(identity, name)
+        if not slot:
+            slot.append(compute_all(1, compute))
+        return slot[0]
     keys = cache_keys(split) if cache else None
     if keys is None:
         return compute_all(len(split.pictures), compute)
     return cached_features(keys, compute, identity, cache, f"{split.name} images")
+
+
+@lru_cache(maxsize=RECENT_IMAGES)
+def _recent(identity: str, picture: object) -> list[RaggedArray]:
+    """A slot for one image's features. `ask` keeps nothing on disk, and images are asked about again."""
+    return []
+
+
+def _passing_name(picture: Picture) -> object:
+    """The same for as long as an image stays the same, and cheaper to get than its features."""
+    if isinstance(picture, Path):
+        return None if is_json(picture) else file_stamp(picture)
+    return hash_in_memory(picture) if isinstance(picture, np.ndarray | Image.Image) else None
 
 
 def cache_keys(split: Split) -> list[str] | None:

@@ -22,7 +22,7 @@ class AnnotatedBoxes(ImageInput):
     """What the inputs share whose cells are the given boxes."""
 
     accepts: ClassVar[tuple[str, ...]] = ("boxes",)
-    cells_are_annotated: ClassVar[bool] = True
+    cells_are_objects: ClassVar[bool] = True
 
     def depict(self, picture: Picture, encoded: np.ndarray) -> Picture:
         return open_regions(picture)

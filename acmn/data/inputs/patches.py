@@ -3,7 +3,6 @@
 import inspect
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +17,11 @@ from acmn.data.example import Split
 from acmn.data.inputs import pretrained
 from acmn.data.inputs.base import extract
 from acmn.data.inputs.pixels import GridInput
+from acmn.data.inputs.pretrained import HALVES, OPENAI
 from acmn.data.io.feature_cache import RaggedArray
 from acmn.errors import AcmnError, read_errors, warn
 
 CPU_CHUNK = 8
-HALVES = (0.5, 0.5, 0.5), (0.5, 0.5, 0.5)
-OPENAI = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 # What the released models of these architectures expect. Most others expect ImageNet's.
 USUAL_STATISTICS = {"clip": OPENAI, "siglip": HALVES, "vit": HALVES, "beit": HALVES}
 
@@ -75,11 +73,7 @@ class PatchInput(GridInput):
 
     def _rows(self, split: Split, cache: Path | None) -> RaggedArray:
         def compute(indices: Sequence[int]) -> np.ndarray:
-            pixels = self.pixels(split, indices)
-            described = _latest(self.identity, pixels.tobytes())
-            if not described:
-                described.append(self.describe(pixels))
-            return described[0]
+            return self.describe(self.pixels(split, indices))
 
         return extract(split, compute, self.identity, cache)
 
@@ -120,12 +114,6 @@ class PatchInput(GridInput):
             columns = math.ceil(columns / 2)
         patches = tokens[:, -rows * columns :]
         return rearrange(patches, "images (rows columns) width -> images width rows columns", rows=rows)
-
-
-@lru_cache(maxsize=1)
-def _latest(identity: str, pixels: bytes) -> list[np.ndarray]:
-    """A slot for one result. `ask` has no cache, and wants an image's patches and then its summary."""
-    return []
 
 
 def _assumed(name: str, model: Any, goes_by_architecture: bool) -> pretrained.Statistics:

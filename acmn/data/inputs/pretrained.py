@@ -1,5 +1,6 @@
 """Frozen Hugging Face models. None runs code from its folder, and each is known by its weights' hash."""
 
+import sys
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,9 @@ from acmn.utils.tensors import hash_tensors
 
 Statistics = tuple[Any, Any]  # each colour's mean, and its deviation
 IMAGENET: Statistics = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+HALVES: Statistics = (0.5, 0.5, 0.5), (0.5, 0.5, 0.5)
+OPENAI: Statistics = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
+WEIGHTS = "model.safetensors"
 MAIN_FILES = {"AutoConfig": "config.json", "AutoTokenizer": "tokenizer_config.json"}
 
 
@@ -62,8 +66,26 @@ def open_part(kind: str, name: str, **settings: Any) -> Any:
     if name.startswith((".", "/")) and not Path(name).exists():
         raise AcmnError(f"the model's folder {name} does not exist")
     with read_errors(f"the model {name}", SafetensorError, ImportError, RuntimeError):
-        settings["local_files_only"] = is_downloaded(name, MAIN_FILES.get(kind, "model.safetensors"))
+        settings["local_files_only"] = is_downloaded(name, MAIN_FILES.get(kind, WEIGHTS))
         return getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **settings)
+
+
+def weights_file(name: str) -> Path:
+    """Of a model in a folder or on the hub. The first time, it is downloaded under a progress bar."""
+    from huggingface_hub import hf_hub_download
+
+    if Path(name).is_dir() or name.startswith((".", "/")):
+        if not Path(name, WEIGHTS).is_file():
+            raise AcmnError(f"the model's folder {name} has no {WEIGHTS}")
+        return Path(name, WEIGHTS)
+    is_here = is_downloaded(name, WEIGHTS)
+    if not is_here:
+        print(f"Downloading {name}, once", file=sys.stderr)
+    try:
+        return Path(hf_hub_download(name, WEIGHTS, local_files_only=is_here))
+    except (OSError, ValueError, RuntimeError) as fault:
+        cause = str(fault).strip().splitlines()[0]
+        raise AcmnError(f"cannot download the model {name} from the Hugging Face hub: {cause}") from None
 
 
 def is_downloaded(name: str, file: str) -> bool:

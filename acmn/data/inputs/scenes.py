@@ -30,7 +30,7 @@ class SceneInput(ImageInput):
     """It needs no images."""
 
     accepts = ("scene",)
-    cells_are_annotated = True
+    cells_are_objects = True
 
     def __init__(self, config: Config, device: torch.device) -> None:
         super().__init__(config, device)

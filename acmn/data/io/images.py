@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 import torch
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from acmn.errors import AcmnError, read_errors
 
@@ -17,6 +17,7 @@ Item = TypeVar("Item")
 Loaded = TypeVar("Loaded")
 
 MAX_PIXELS = 80_000_000
+QUARTER_TURNS = (5, 6, 7, 8)  # of EXIF's orientations
 # Seconds for one image. A quicker one is mostly Python, and threads would take four times as long.
 WORTH_THREADS = 1e-3
 # A path has lost one of the two slashes.
@@ -36,6 +37,13 @@ def read_image(source: Path | np.ndarray | Image.Image) -> Image.Image:
             with Image.open(source) as image:
                 return _as_rgb(image)
         return _as_rgb(Image.fromarray(source) if isinstance(source, np.ndarray) else source)
+
+
+def upright_size(path: Path) -> tuple[int, int]:
+    """The width and height of `read_image`'s result, from the file's header."""
+    with read_errors(path, Image.DecompressionBombError, SyntaxError, TypeError), Image.open(path) as image:
+        is_turned = image.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
+        return (image.height, image.width) if is_turned else image.size
 
 
 def map_over_images(load: Callable[[Item], Loaded], items: Sequence[Item]) -> list[Loaded]:

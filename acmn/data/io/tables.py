@@ -14,12 +14,25 @@ from acmn.data.io.text_files import decode
 from acmn.errors import AcmnError, read_errors
 
 REQUIRED = ("image", "question")
-COLUMNS = (*REQUIRED, "answer", "answers", "split", "id", "type", "caption", "text label", "image label")
+COLUMNS = (
+    *REQUIRED,
+    "answer",
+    "answers",
+    "split",
+    "id",
+    "type",
+    "caption",
+    "box",
+    "text label",
+    "image label",
+)
 SYNONYMS = {"text": "question", "label": "answer"}
 # These stand in for a column only where the table lacks it.
 FALLBACKS = {
     "image": ("file name", "filename", "image name", "image path", "image file", "img name", "img"),
+    "question": ("expression",),
     "id": ("question id", "qid"),
+    "box": ("bbox",),
 }
 SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),

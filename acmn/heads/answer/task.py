@@ -1,21 +1,31 @@
 """Answering questions: the classifier, under a remedy against priors or with lessons."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from acmn.build import Sizes, build_classifier
+import torch
+
+from acmn.build import Sizes, build_classifier, build_trunk
 from acmn.config import Config
+from acmn.data.answers import answer_key
 from acmn.data.example import Split
+from acmn.data.inputs import ImageInput, input_class
 from acmn.data.splits import DataSplits
 from acmn.errors import AcmnError
-from acmn.head import Model
+from acmn.head import Classifier, Model
 from acmn.heads.answer.lessons import Lessons
+from acmn.heads.answer.mixing import with_generated
+from acmn.heads.answer.open_answers import OpenAnswers
 from acmn.heads.priors.base import Setting
-from acmn.predictor import Predictor, Train
+from acmn.model.encoders.detections import key_width
+from acmn.predictor import Augmentation, Predictor, Train
 from acmn.registry import REMEDIES
 from acmn.run import RunFolder
+from acmn.utils.files import cache_dir
 
 # A gentle pass over the lessons, among old examples that keep the old answers in place.
 REHEARSAL = {
@@ -36,7 +46,7 @@ class Answering(Predictor):
 
     @staticmethod
     def build_model(config: Config, sizes: Sizes) -> Model:
-        plain = build_classifier(config, sizes)
+        plain = build_answerer(config, sizes)
         if config.head.remedy == "none":
             return Lessons(plain.trunk, plain.head) if config.data.lessons else plain
         if config.data.lessons:
@@ -44,6 +54,41 @@ class Answering(Predictor):
                 f"data.lessons and head.remedy {config.head.remedy} each need the loss to themselves"
             )
         return REMEDIES[config.head.remedy](plain, Setting(config, sizes.answers))
+
+    @staticmethod
+    def suits_open_input(config: Config) -> bool:
+        return True
+
+    @staticmethod
+    def build_augmentation(config: Config, image_input: ImageInput) -> Augmentation:
+        if not (image_input.shares_text_space and config.data.generated):
+            return Predictor.build_augmentation(config, image_input)
+        return partial(with_generated, image_input=image_input, each=config.data.generated)
+
+    def before_training(self) -> None:
+        if isinstance(self.model.head, OpenAnswers):
+            self._read_answers(self.model.head, cache_dir() / "features")
+
+    def among(self, choices: Sequence[str]) -> Predictor:
+        if not isinstance(self.model.head, OpenAnswers):
+            return super().among(choices)
+        answers = list({answer_key(choice): choice.strip() for choice in choices if choice.strip()}.values())
+        if len(answers) < 2:
+            raise AcmnError("give at least two different choices")
+        id_of = {answer_key(answer): id for id, answer in enumerate(self.answers)}
+        head = self.model.head.among([id_of.get(answer_key(answer)) for answer in answers])
+        narrowed = replace(self, answers=answers, model=Model(self.model.trunk, head).eval())
+        narrowed._read_answers(head, None)
+        return narrowed
+
+    def _read_answers(self, head: OpenAnswers, cache: Path | None) -> None:
+        text_space = self.preprocessor.image_input.text_space
+        assert text_space
+        vectors = text_space.read_answers(self.answers, cache)
+        last_words = [answer.replace("_", " ").rsplit(" ")[-1] for answer in self.answers]
+        head.know_answers(
+            torch.from_numpy(vectors), torch.tensor(self.preprocessor.vocabulary.encode(last_words))
+        )
 
     def write_taught(
         self, run: RunFolder, lessons: Path, out: Path, overrides: Mapping[str, Any], train: Train
@@ -66,3 +111,19 @@ class Answering(Predictor):
             config = config.changed({"train.epochs": math.ceil(MIN_REHEARSAL_STEPS / steps)})
         train(config, out)
         return splits.lessons
+
+
+def build_answerer(config: Config, sizes: Sizes) -> Model:
+    """A tree on the open input matches each answer's text. Any other trunk gets the paper's classifier."""
+    if not input_class(config).shares_text_space:
+        return build_classifier(config, sizes)
+    trunk = build_trunk(config, sizes)
+    model = config.model
+    if not trunk.has_attention:
+        return Model(
+            trunk, Classifier(trunk.summary_width, model.classifier, sizes.answers, 0, model.dropout)
+        )
+    widths = trunk.summary_width, trunk.text_encoder.width, model.cell, trunk.evidence_channels
+    return Model(
+        trunk, OpenAnswers(*widths, key_width(sizes.channels), model.classifier, sizes.answers, model.dropout)
+    )

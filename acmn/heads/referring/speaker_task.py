@@ -52,6 +52,8 @@ class Speaking(Listening):
             raise AcmnError(
                 "a speaker needs --init, a `refer` run with learnt embeddings and --text.layout sequence"
             )
+        if input_class(config).shares_text_space:
+            raise AcmnError("a speaker cannot talk to a listener on the open input; use --image.input boxes")
 
     @staticmethod
     def build_model(config: Config, sizes: Sizes) -> Model:

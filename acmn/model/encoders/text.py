@@ -11,6 +11,7 @@ from acmn.model.batch import PADDING, Forest, Texts
 from parsers import RELATIONS
 
 PHRASE_GAIN = 0.25
+WORD_DROPOUT = 0.2
 
 
 class WordEmbedding(nn.Embedding):
@@ -37,6 +38,24 @@ class FrozenVectors(nn.Sequential):
         """-> texts words width"""
         assert texts.vectors is not None
         return super().forward(texts.vectors.float() * texts.vectors.shape[-1] ** 0.5)
+
+
+class GroundedEmbedding(WordEmbedding):
+    """A word starts as its meaning to the detector, so an unseen word means something too."""
+
+    def __init__(self, vocabulary: int, channels: int, width: int, dropout: float) -> None:
+        super().__init__(vocabulary, width, dropout)
+        self.meaning = nn.Sequential(nn.Linear(channels, width), nn.LayerNorm(width))
+        nn.init.normal_(self.weight[1:], std=0.1)
+
+    def forward(self, texts: Texts) -> Tensor:  # type: ignore[override]
+        """-> texts words width"""
+        assert texts.vectors is not None
+        learnt = super().forward(texts)
+        if self.training:  # So that the meaning has to be enough by itself.
+            learnt = learnt * (torch.rand_like(learnt[..., :1]) > WORD_DROPOUT)
+        vectors = texts.vectors.to(self.weight.dtype)
+        return learnt + self.dropout(self.meaning(vectors * vectors.shape[-1] ** 0.5))
 
 
 Embedding = WordEmbedding | FrozenVectors

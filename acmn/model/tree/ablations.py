@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from acmn.model.batch import Forest
 from acmn.model.tree.composition import ResidualComposition
 from acmn.model.tree.find_relate import Find, FindAndRelate, HyperWeights
+from acmn.model.tree.grounded import GroundedFindAndRelate
 from acmn.model.tree.level import Level
 from acmn.model.tree.network import NodeStep, TreeNetwork
 from acmn.model.tree.node import Attended, Attention, Messages, node_step
@@ -73,6 +74,14 @@ class NoCount(FindAndRelate):
 
     def count(self, found: Find, set_logits: Tensor, evidence: Tensor, level: Level) -> Tensor:
         return set_logits.new_zeros(len(set_logits), 1 + self.counted_sets)
+
+
+class GroundedNoRelate(NoRelate, GroundedFindAndRelate):
+    """On the open input."""
+
+
+class GroundedNoCount(NoCount, GroundedFindAndRelate):
+    """On the open input."""
 
 
 class PerHeight(TreeNetwork):

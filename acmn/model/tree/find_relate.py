@@ -78,7 +78,14 @@ class FindAndRelate(Attention):
 
     def forward(self, w: Tensor, mask: Tensor, children: Messages, level: Level) -> Attended:
         """w: nodes width, mask: nodes cells. h' is the find's features, its place and three counts."""
-        weights = HyperWeights._make(self.control(w).split(self.sizes, -1))
+        return self.step(self.write_weights(w), mask, children, level)
+
+    def write_weights(self, w: Tensor) -> HyperWeights:
+        """w: nodes width"""
+        return HyperWeights._make(self.control(w).split(self.sizes, -1))
+
+    def step(self, weights: HyperWeights, mask: Tensor, children: Messages, level: Level) -> Attended:
+        """Find, relate and count, under the weights that the word wrote."""
         query = weights.query * (MATCH_GAIN * self.scale)
         evidence = level.sum_children(children.evidence)
         # Relate never reads what the modifiers said, so their constraints have to show in the attention.
@@ -126,17 +133,21 @@ class FindAndRelate(Attention):
 
         evidence: nodes channels cells -> nodes (channels + 2 counted_sets) cells
         """
+        own = self.compare(weights, found, mask, level)
+        # tanh keeps evidence from compounding from level to level.
+        x = torch.cat([evidence.tanh(), own], 1)
+        hidden = torch.bmm(_as_matrices(weights.w1 * LINEAR_GAIN, x), x).relu()
+        shortcut = torch.bmm(_as_matrices(weights.shortcut * LINEAR_GAIN, x), x)
+        return torch.baddbmm(shortcut, _as_matrices(weights.w2 * HIDDEN_GAIN, hidden), hidden)
+
+    def compare(self, weights: HyperWeights, found: Find, mask: Tensor, level: Level) -> Tensor:
+        """-> nodes own_inputs cells"""
         offsets = OFFSET_GAIN * (level.positions - found.place[..., None])
         distance = (offsets.square().sum(1, keepdim=True) + 0.01).sqrt()
         respects = ((1 + weights.similarity_weights) * self.facets(found.features)) @ self.facets.weight
         similarity = level.match(respects * self.scale)[:, None]
         own = torch.stack([found.members, found.peak_normalised, 1 - mask, torch.ones_like(mask)], 1)
-        # tanh keeps evidence from compounding from level to level.
-        x = torch.cat([evidence.tanh(), similarity, offsets, distance, own], 1)
-
-        hidden = torch.bmm(_as_matrices(weights.w1 * LINEAR_GAIN, x), x).relu()
-        shortcut = torch.bmm(_as_matrices(weights.shortcut * LINEAR_GAIN, x), x)
-        return torch.baddbmm(shortcut, _as_matrices(weights.w2 * HIDDEN_GAIN, hidden), hidden)
+        return torch.cat([similarity, offsets, distance, own], 1)
 
     def count(self, found: Find, set_logits: Tensor, evidence: Tensor, level: Level) -> Tensor:
         """n = the sum over cells of presence * set, for members and sigmoid(r) sigmoid(u + evidence + 1).

@@ -6,7 +6,7 @@ import torch
 from einops import rearrange
 from torch import Tensor
 
-from acmn.model.batch import Cells, Edits, Forest
+from acmn.model.batch import Cells, Detections, Edits, Forest
 from parsers import Kind
 
 
@@ -24,12 +24,26 @@ class Level:
         self.is_noun_or_root = forest.is_noun_or_root[rows, None]
         self.child_is_modifier = forest.kind[child_rows] == Kind.MODIFIER
         self._image = forest.image[rows]
+        self._cells = cells
         self._features = cells.features
+        self._all_phrases = forest.phrases
         self._slot = forest.slot[rows]
         self._slots = slots
         self._parent_of_child = forest.parent[child_rows]
         self.positions = self.per_node(rearrange(cells.positions, "images cells xy -> images xy cells"))
         self.log_presence = self.per_node(cells.log_presence)
+
+    @property
+    def detections(self) -> Detections:
+        """For the open input, of every image."""
+        assert self._cells.detections is not None
+        return self._cells.detections
+
+    @property
+    def phrases(self) -> Tensor:
+        """nodes queries channels, for the open input"""
+        assert self._all_phrases is not None
+        return self._all_phrases[self.rows].to(self._features.dtype)
 
     def per_node(self, per_image: Tensor) -> Tensor:
         """images ... -> nodes ..."""

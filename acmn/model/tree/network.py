@@ -6,7 +6,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from acmn.model.batch import Batch, Cells, Encoded, Forest, Reading
+from acmn.model.batch import Batch, Cells, Encoded, Forest, Reading, Roots
 from acmn.model.encoders.text import TextEncoder
 from acmn.model.tree.composition import ResidualComposition
 from acmn.model.tree.level import Level, levels_of
@@ -39,6 +39,7 @@ class TreeNetwork(Trunk):
         self.gate = gate
         self.composition = composition
         self.summary_width = composition.state_width
+        self.evidence_channels = attention.evidence_channels
 
     @property
     def text_encoder(self) -> TextEncoder:
@@ -82,7 +83,9 @@ class TreeNetwork(Trunk):
         roots = children.h_out
         question = words.new_zeros(len(roots), words.shape[1]).index_add_(0, forest.example, words)
         attention, masks, queries, logits, states = map(torch.cat, zip(*trace, strict=True))
-        return Reading(roots, cells, question, attention, masks, queries, logits, states)
+        tokens = batch.texts.tokens[batch.texts.of_example]
+        root = Roots(batch.image_of_example, tokens, children.evidence)
+        return Reading(roots, cells, question, attention, masks, queries, logits, states, root)
 
     def _no_children(self, cells: Cells) -> Messages:
         zeros = cells.positions.new_zeros

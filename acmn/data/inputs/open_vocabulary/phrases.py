@@ -1,0 +1,97 @@
+"""Words, phrases, whole texts and answers, in the spaces that they share with a photograph's cells."""
+
+from array import array
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from acmn.data.inputs.open_vocabulary.towers import Tower
+from parsers import Tree
+from parsers.pruning import NOUN_TAGS
+
+# What a node's phrase keeps of the words that were pruned into it.
+DESCRIBING_TAGS = NOUN_TAGS | {"ADJ", "VERB"}
+# Nouns for a place, a property or the picture itself.
+_ABSTRACT = """
+    left right top bottom front back middle center centre side corner edge end foreground background distance
+    color colour shape size kind type sort name number amount material pattern brand style age gender
+    thing object item one part piece pair group row place area position direction
+    picture photo photograph image scene view camera time day season weather activity action sport game room
+"""
+ABSTRACT_NOUNS = frozenset(_ABSTRACT.split())
+
+
+class Phrases:
+    """The distinct texts that a corpus's trees need, and which one each word and node has."""
+
+    def __init__(self) -> None:
+        self.for_detector: dict[str, int] = {}
+        self.for_matcher: dict[str, int] = {}
+        self.of_words = array("i")
+        self.of_nodes = array("i")  # for each node: its word, its phrase, and the whole text twice
+
+    def add(self, tree: Tree) -> Tree:
+        """After the trees that came before. It is returned, so that trees can stream through."""
+        words = [_number(word.lower(), self.for_detector) for word in tree.parse.words]
+        text = " ".join(
+            w.lower() for w, tag in zip(tree.parse.words, tree.parse.tags, strict=True) if tag != "PUNCT"
+        )
+        whole = _number(text, self.for_detector), _number(text, self.for_matcher)
+        self.of_words.extend(words)
+        for node, anchor in enumerate(tree.anchors):
+            self.of_nodes.extend((words[anchor], _number(phrase_of(tree, node), self.for_detector), *whole))
+        return tree
+
+
+class PhraseVectors(NamedTuple):
+    """`Phrases`, read by the frozen models."""
+
+    table: np.ndarray  # texts channels
+    of_words: np.ndarray  # words: rows of the table
+    of_nodes: np.ndarray  # nodes queries
+
+
+class TextSpace(NamedTuple):
+    """The matcher is slow on texts, so it reads only whole ones."""
+
+    detector: Tower
+    matcher: Tower
+
+    def read_phrases(self, phrases: Phrases, cache: Path | None) -> PhraseVectors:
+        """Each distinct text is read once."""
+        first, second = self._read(list(phrases.for_detector), list(phrases.for_matcher), cache)
+        of_nodes = np.asarray(phrases.of_nodes).reshape(-1, 4) + np.array([0, 0, 0, len(first)], np.int32)
+        return PhraseVectors(np.concatenate([first, second]), np.asarray(phrases.of_words), of_nodes)
+
+    def read_answers(self, answers: Sequence[str], cache: Path | None) -> np.ndarray:
+        """-> answers towers channels"""
+        texts = [answer.lower().replace("_", " ") for answer in answers]
+        return np.stack(self._read(texts, texts, cache), 1)
+
+    def _read(self, for_detector: list[str], for_matcher: list[str], cache: Path | None) -> list[np.ndarray]:
+        both = self.detector.read(for_detector, cache), self.matcher.read(for_matcher, cache)
+        width = max(vectors.shape[1] for vectors in both)
+        return [np.pad(vectors, ((0, 0), (0, width - vectors.shape[1]))) for vectors in both]
+
+
+def phrase_of(tree: Tree, node: int) -> str:
+    """A node's own word and those that describe it: "red shirt", of "in the red shirt"."""
+    words = [
+        word.lower()
+        for index, (word, tag) in enumerate(zip(tree.parse.words, tree.parse.tags, strict=True))
+        if index == tree.anchors[node] or (tree.owners[index] == node and tag in DESCRIBING_TAGS)
+    ]
+    return " ".join(words)
+
+
+def names_a_thing(tree: Tree, node: int) -> bool:
+    """Whether the node's word is a noun that could have a box."""
+    anchor = tree.anchors[node]
+    word = tree.parse.words[anchor].lower()
+    return tree.parse.tags[anchor] in NOUN_TAGS and not {word, word.removesuffix("s")} & ABSTRACT_NOUNS
+
+
+def _number(text: str, numbers: dict[str, int]) -> int:
+    return numbers.setdefault(text, len(numbers))

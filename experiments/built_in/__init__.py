@@ -1,0 +1,1 @@
+"""The recipe of the built-in runs, and their scores."""

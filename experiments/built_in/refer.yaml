@@ -1,0 +1,4 @@
+preset: refer
+image: {input: open}
+model: {cell: 64, dropout: 0.1}
+train: {epochs: 5}
