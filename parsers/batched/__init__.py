@@ -12,6 +12,7 @@ import torch
 
 from parsers.base import check_word_counts
 from parsers.batched.dependencies import DependencyParser
+from parsers.batched.linear import MAX_ROWS
 from parsers.batched.tagger import Tagger
 from parsers.batched.tokenizer import Tokenizer
 from parsers.batched.workers import Workers
@@ -22,7 +23,7 @@ class BatchedPipeline:
     def __init__(self, pipeline: stanza.Pipeline) -> None:
         self._tokenizer = Tokenizer(pipeline.processors["tokenize"])
         self._tagger = Tagger(pipeline.processors["pos"])
-        self._parser = DependencyParser(pipeline.processors["depparse"])
+        self._parser = DependencyParser(pipeline.processors["depparse"], pipeline.processors["pos"].vocab)
 
     @staticmethod
     def supports(pipeline: stanza.Pipeline) -> bool:
@@ -37,7 +38,7 @@ class BatchedPipeline:
 
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         with Workers() as workers:
-            sentences = workers.map_by_length(self._tokenizer.split, texts, batch_size=8192)
+            sentences = self._tokenizer.split(texts, workers)
             check_word_counts(map(len, sentences))
             words = list({word: None for sentence in sentences for word in sentence})
             rows = {word: row for row, word in enumerate(words)}
@@ -47,11 +48,14 @@ class BatchedPipeline:
 
             def analyse(batch: Sequence[tuple[str, ...]]) -> list[tuple[tuple, ...]]:
                 index = torch.tensor([[rows[word] for word in sentence] for sentence in batch])
-                upos, xpos = self._tagger.tag(tagger_inputs[index])
+                present, index_in_batch = index.unique(return_inverse=True)
+                upos, xpos = self._tagger.tag(tagger_inputs[present], index_in_batch)
                 trees = self._parser.parse(parser_ids[index], upos, xpos)
-                return [(tags, *tree) for tags, tree in zip(upos, trees, strict=True)]
+                return [
+                    (tags, *tree) for tags, tree in zip(self._tagger.upos_names(upos), trees, strict=True)
+                ]
 
-            analyses = workers.map_by_length(analyse, sentences, batch_size=1024)
+            analyses = workers.map_by_length(analyse, sentences, batch_size=MAX_ROWS)
         return [
             Parse(sentence, tags, heads, relations, text)
             for text, sentence, (tags, heads, relations) in zip(texts, sentences, analyses, strict=True)

@@ -28,16 +28,21 @@ class Workers:
         torch.set_num_threads(self._threads)  # the workers changed the default for new threads too
 
     def map_by_length(
-        self, function: Callable[[Sequence[Item]], Iterable[Result]], items: Sequence[Item], batch_size: int
+        self,
+        function: Callable[[Sequence[Item]], Iterable[Result]],
+        items: Sequence[Item],
+        batch_size: int,
+        length_step: int = 1,
     ) -> list[Result]:
-        """A result per item, in order. Each batch holds items of one length, about `batch_size` in sum."""
+        """A result per item, in order. A batch holds items of one length, counted in whole `length_step`s."""
         by_length = defaultdict(list)
         for index, item in enumerate(items):
-            by_length[len(item)].append(index)
-        batches = []
-        for length, indices in by_length.items():
-            count = -(-len(indices) * length // batch_size)
-            batches += [indices[offset::count] for offset in range(count)]
+            by_length[len(item) // length_step].append(index)
+        batches = [
+            indices[start : start + batch_size]
+            for indices in by_length.values()
+            for start in range(0, len(indices), batch_size)
+        ]
         batches.sort(key=lambda batch: -len(batch) * len(items[batch[0]]))  # so the workers end together
 
         def run(batch: list[int]) -> list[tuple[int, Result]]:
