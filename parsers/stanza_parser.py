@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 BUNDLED_FOLDER = Path(__file__).parent / "weights"
 PROCESSORS = ("tokenize", "mwt", "pos", "lemma", "depparse")
 OPTIONAL_PROCESSORS = ("mwt", "lemma")
+# Models that earlier releases bundled. Their runs hold a copy, which loads as quickly as today's models.
+EARLIER_BUNDLED = ("stanza-012f55cc078f7e91",)
 
 
 class StanzaParser(Parser):
@@ -45,7 +47,9 @@ class StanzaParser(Parser):
             from parsers.pipeline import Pipeline, without_optimizers
         except ImportError as error:
             raise ParserError(f"parsing new text needs Stanza: {first_line(error)}") from error
-        is_bundled = self.identity == StanzaParser(BUNDLED_FOLDER).identity
+        is_bundled = (
+            self.identity in EARLIER_BUNDLED or self.identity == StanzaParser(BUNDLED_FOLDER).identity
+        )
         with without_optimizers() if is_bundled else nullcontext():
             return Pipeline(self.folder, processors)
 
