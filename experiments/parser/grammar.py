@@ -17,12 +17,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from experiments.parser.corpus import Sentence, Word, casual
+from experiments.parser.corpus import Sentence, Word
 from experiments.parser.rules import OVERLAYS, RULES
 
 EVERYDAY_SHARE = 0.45
-CASUAL_SHARE = 0.15
-LONGEST = 48
+MAX_WORDS = 48
 
 _ITEM = re.compile(
     r"(?:(?P<forms>\S+)/(?P<tag>[A-Z$]+|[.,])|(?:(?P<overlay>[a-z]+):)?(?P<rule>[A-Z_]+)(?:\.(?P<number>[sp]))?)"
@@ -58,7 +57,7 @@ class _Token:
         upos = _UPOS_OF_WORD.get(self.form, _UPOS_OF[self.xpos])
         if self.relation.startswith(("cop", "aux")):
             return "AUX"
-        return "PRON" if upos == "DET" and self.relation != "det" else upos
+        return "PRON" if upos == "DET" and not self.relation.startswith("det") else upos
 
 
 def generate(count: int, seed: int) -> list[Sentence]:
@@ -68,9 +67,8 @@ def generate(count: int, seed: int) -> list[Sentence]:
     while len(sentences) < count:
         overlays = ["everyday"] if generator.random() < EVERYDAY_SHARE else []
         tokens, _ = _expand("TEXT", generator.choice("ssp"), overlays, generator)
-        if len(tokens) <= LONGEST:
+        if len(tokens) <= MAX_WORDS:
             sentence = _sentence(tokens, capitalise=tokens[-1].upos == "PUNCT" or generator.random() < 0.3)
-            sentence = casual(sentence) if generator.random() < CASUAL_SHARE else sentence
             sentences[sentence.text] = sentence
     return list(sentences.values())
 
@@ -107,7 +105,8 @@ def _alternatives(
 ) -> tuple[list[list[re.Match[str]]], list[float]]:
     tables: list[Mapping[str, Sequence[str]]] = [*(OVERLAYS[name] for name in overlays), RULES]
     found = [table[name] for table in tables for name in (f"{rule}.{number}", rule) if name in table]
-    alternatives, weights = [], []
+    alternatives = []
+    weights = []
     for alternative in found[0]:
         weight, _, items = alternative.rpartition("* ")
         matches = [match for item in items.split() if (match := _ITEM.fullmatch(item))]
@@ -120,10 +119,12 @@ def _alternatives(
 
 def _sentence(tokens: list[_Token], capitalise: bool) -> Sentence:
     numbers = {token: number for number, token in enumerate(tokens, 1)}
-    words, text = [], ""
+    words = []
+    text = ""
     for token in tokens:
         form = token.form.capitalize() if capitalise and (not text or text.endswith(".")) else token.form
         text += form if not text or token.upos == "PUNCT" or form == "'s" else f" {form}"
-        head, relation = (numbers[token.head], token.relation) if token.head else (0, "root")
+        head = numbers[token.head] if token.head else 0
+        relation = token.relation if token.head else "root"
         words.append(Word(form, token.upos, token.xpos, head, relation))
     return Sentence(text, words)

@@ -57,6 +57,9 @@ LEXICON: dict[str, list[str]] = {
         "stool dresser printer crate barrel hand head tail ear leg face logo letter stripe light track "
         "vehicle container slice board statue tent ramp net cart scarf:scarves",
     ),
+    "GARMENT": _words(
+        "shirt shirt jacket coat dress hat cap sweater suit vest tie helmet uniform apron", "NN"
+    ),
     "MASS": _words(
         "water snow grass sand food fruit meat cheese bread rice broccoli sauce coffee wine milk furniture "
         "luggage hair smoke graffiti traffic paper ice dirt",

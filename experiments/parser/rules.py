@@ -2,6 +2,9 @@
 
 grammar.py explains the notation. A noun takes at most one modifier on its right, so a chain of spatial
 phrases always branches to the right, as its readers assume.
+
+An object that is picked out by its likeness to another ("that is the same size as the cube") never shares
+a text with a spatial phrase, a coordination or a comparison. CLOSURE tests those combinations.
 """
 
 from experiments.parser.lexicon import LEXICON
@@ -27,7 +30,7 @@ _PHRASES = {
     "A_MATERIAL": ["8* MATERIAL", "OTHER_MATERIAL"],
     "NOUN": ["other/JJ>amod?4 A_SIZE>amod?45 A_COLOR>amod?50 A_MATERIAL>amod?45 ONE"],
     "NOMINAL": ["5* NOUN", "4* NOUN MODIFIER"],
-    "DEFINITE": ["THE>det NOMINAL"],
+    "DEFINITE": ["30* THE>det NOMINAL", "THE>det SUPERLATIVE>amod NOMINAL"],
     "REFERENCE": ["30* DEFINITE.s", "DEFINITE.p", "a/DT>det NOMINAL.s"],
     "SIDE": ["left|right/JJ"],
     # Spatial phrases, by their head: a noun (nmod of a noun, obl of a verb) or an adverb.
@@ -61,10 +64,12 @@ _PHRASES = {
     "MADE_OF_SAME": ["made/VBN OF_SAME_MATERIAL>obl"],
     "OF_SAME_MATERIAL": ["of/IN>case the/DT>det same/JJ>amod material/NN AS_REFERENCE>nmod"],
     "THE_SAME": ["the/DT>det same/JJ AS_REFERENCE>obl"],
+    "ADJECTIVE": ["A_SIZE", "A_COLOR", "A_MATERIAL"],
+    "OR_ADJECTIVE": ["or/CC>cc ADJECTIVE"],
     "PREDICATE": [
         "14* AT",
-        "2* both/CC>cc:preconj?50 AT AND_AT>conj",
-        "3* SAME",
+        "3* both/CC>cc:preconj?50 AT AND_AT>conj",
+        "1.2* ADJECTIVE",
         "0.6* EXTREME",
         "0.4* COMPARATIVE THAN_REFERENCE>obl",
     ],
@@ -73,10 +78,6 @@ _PHRASES = {
         "16* AT_NOUN<nmod",
         "5* AT_ADVERB<advmod",
         "18* THAT>nsubj BE>cop not/RB>advmod?2 PREDICATE<acl:relcl",
-        "1.5* THAT>nsubj HAVE<acl:relcl SAME>obj",
-        "1.2* THAT>nsubj:pass BE>aux:pass MADE_OF_SAME<acl:relcl",
-        "0.6* MADE_OF_SAME<acl",
-        "OF_SAME<nmod",
         "1.5* EXTREME<amod",
     ],
     "OF_THING": ["of/IN>case DEFINITE.s"],
@@ -104,25 +105,42 @@ _PHRASES = {
     "AND_DEFINITE": ["and/CC>cc DEFINITE.s"],
     "SUBJECT": ["DEFINITE"],
     "SUBJECT_PROPERTY": ["PROPERTY_OF"],
-    "EXISTING": [
-        "10* SOME>det NOMINAL",
-        "3* SOME>det other/JJ>amod?70 ONE LIKENESS",
-    ],
     "LIKENESS": [
         "THAT>nsubj HAVE<acl:relcl SAME>obj",
-        "THAT>nsubj BE>cop SAME<acl:relcl",
-        "OF_SAME<nmod",
-        "0.5* MADE_OF_SAME<acl",
+        "2* THAT>nsubj BE>cop SAME<acl:relcl",
+        "0.5* THAT>nsubj:pass BE>aux:pass MADE_OF_SAME<acl:relcl",
+        "0.6* OF_SAME<nmod",
+        "0.3* MADE_OF_SAME<acl",
     ],
 }
 
 _QUESTIONS = {
-    "ABOUT_SUBJECT": [
+    "ASK_PROPERTY": [
         "4* WHAT_PROPERTY is/VBZ>cop SUBJECT.s>nsubj",
         "5* what/WP is/VBZ>cop SUBJECT_PROPERTY.s>nsubj",
         "how/WRB>advmod GRADABLE is/VBZ>cop SUBJECT.s>nsubj",
         "1.5* what/WP>obl is/VBZ>aux:pass SUBJECT.s>nsubj:pass made/VBN of/IN>case@1",
         "0.3* WHAT_PROPERTY>obj does/VBZ>aux SUBJECT.s>nsubj have/VB",
+    ],
+    "ASK_PROPERTY_LAST": [
+        "2* DEFINITE.s>nsubj is/VBZ>cop WHAT_PROPERTY",
+        "DEFINITE.s>nsubj has/VBZ WHAT_PROPERTY>obj",
+        "DEFINITE.s>nsubj:pass is/VBZ>aux:pass made/VBN OF_WHAT>obl",
+    ],
+    "ABOUT_LIKENESS": [
+        "4* ASK_PROPERTY",
+        "1.5* ASK_PROPERTY_LAST",
+        "4* BE there/EX>expl SOME>det@4 NOMINAL>nsubj",
+        "is/VBZ there/EX>expl anything/NN>nsubj else/RB>advmod@3 LIKENESS.s@3",
+        "2* HOW_MANY>nsubj are/VBP>cop SAME",
+        "2* HOW_MANY>nsubj have/VBP SAME>obj",
+        "0.5* HOW_MANY>nsubj:pass are/VBP>aux:pass MADE_OF_SAME",
+        "MANY>amod@2 NOUN.p>nsubj are/VBP there/EX>expl OF_SAME>nmod@2",
+        "what/WDT>det@2 number/NN>nsubj OF_PLAIN_THINGS>nmod@2 are/VBP there/EX>expl OF_SAME>nmod@3",
+    ],
+    "ABOUT_SUBJECT": [
+        "12* ASK_PROPERTY",
+        "1.2* is/VBZ>cop SUBJECT.s>nsubj ADJECTIVE OR_ADJECTIVE>conj?20",
         "1.5* is/VBZ>cop SUBJECT.s>nsubj SAME",
         "1.5* does/VBZ>aux SUBJECT.s>nsubj have/VB SAME>obj",
         "1.5* is/VBZ>cop SUBJECT_PROPERTY.s>nsubj THE_SAME",
@@ -142,20 +160,16 @@ _QUESTIONS = {
     "QUESTION": [
         "22* ABOUT_SUBJECT",
         "4* ABOUT_PLACE",
-        "2* DEFINITE.s>nsubj is/VBZ>cop WHAT_PROPERTY",
-        "DEFINITE.s>nsubj has/VBZ WHAT_PROPERTY>obj",
-        "DEFINITE.s>nsubj:pass is/VBZ>aux:pass made/VBN OF_WHAT>obl",
-        "6* BE there/EX>expl EXISTING>nsubj",
-        "is/VBZ there/EX>expl anything/NN>nsubj else/RB>advmod@3 LIKENESS.s@3",
+        "4* ASK_PROPERTY_LAST",
+        "12* likeness:ABOUT_LIKENESS",
+        "4* BE there/EX>expl SOME>det@4 NOMINAL>nsubj",
         "4* HOW_MANY>nsubj are/VBP>cop PREDICATE",
-        "2* HOW_MANY>nsubj have/VBP SAME>obj",
-        "0.5* HOW_MANY>nsubj:pass are/VBP>aux:pass MADE_OF_SAME",
         "1.5* HOW_MANY>nsubj are/VBP there/EX>expl",
         "0.5* MANY>amod@2 NOMINAL.p>nsubj are/VBP there/EX>expl",
-        "MANY>amod@2 NOUN.p>nsubj are/VBP there/EX>expl OF_SAME>nmod@2",
-        "what/WDT>det@2 number/NN>nsubj OF_PLAIN_THINGS>nmod@2 are/VBP there/EX>expl OF_SAME>nmod@3",
+        "0.7* HOW_MANY>nsubj are/VBP>cop NOMINAL.p",
+        "0.5* are/VBP>cop all/DT>det:predet@4 the/DT>det@4 NOUN.p>nsubj ADJECTIVE",
         "7* HOW_MANY>nsubj are/VBP>cop either/CC>cc:preconj?50 NOMINAL.p OR_THINGS>conj",
-        "4* are/VBP there/EX>expl more|fewer/JJR>amod@4 NOMINAL.p>nsubj THAN_THINGS>nmod@4",
+        "6* are/VBP there/EX>expl more|fewer/JJR>amod@4 NOMINAL.p>nsubj THAN_THINGS>nmod@4",
         "3* are/VBP there/EX>expl EQUAL_NUMBER>nsubj",
         "3* is/VBZ>cop THE_NUMBER>nsubj greater|less|greater|less|smaller|larger/JJR THAN_NUMBER>obl",
         "1.5* is/VBZ>cop THE_NUMBER>nsubj the/DT>det same/JJ AS_NUMBER>obl",
@@ -176,9 +190,11 @@ _QUESTIONS = {
         "74* QUESTION ?/.>punct",
         "17* OPENING ;/,>punct@3 pronoun:FOLLOW_UP>parataxis ?/.>punct",
         "3* OPENING ./.>punct pronoun:FOLLOW_UP>parataxis ?/.>punct",
+        "4* likeness:LIKENESS_IN_TWO_CLAUSES",
         "4* DEFINITE",
         "2* NOMINAL",
     ],
+    "LIKENESS_IN_TWO_CLAUSES": ["THERE_IS ;/,>punct@3 pronoun:ASK_PROPERTY>parataxis ?/.>punct"],
     "FOLLOW_UP": ["3* ABOUT_SUBJECT", "2* ABOUT_PLACE"],
 }
 
@@ -188,6 +204,15 @@ _PRONOUN = {
     "SUBJECT_PROPERTY": ["ITS_PROPERTY"],
     "ABOUT_PLACE": ["it:ABOUT_PLACE_OF_IT"],
     "ABOUT_PLACE_OF_IT": _QUESTIONS["ABOUT_PLACE"],
+}
+
+# Rules that replace those above where an object is picked out by its likeness to another.
+_LIKENESS = {
+    "NOMINAL": ["other/JJ>amod?25 DESCRIBED LIKENESS"],
+    "DESCRIBED": ["A_SIZE>amod?30 A_COLOR>amod?30 A_MATERIAL>amod?30 ONE"],
+    "NOUN": ["other/JJ>amod?40 DESCRIBED"],
+    "DEFINITE": ["THE>det NOMINAL"],
+    "REFERENCE": ["the/DT>det DESCRIBED.s"],
 }
 
 # Rules that replace or add to those above in text about photographs.
@@ -234,6 +259,21 @@ _EVERYDAY = {
     "CAN_OR_DO": ["can/MD", "do/VBP"],
     "OR_QUALITY": ["or/CC>cc QUALITY"],
     "DOING": ["3* ACT_ON_ING THING>obj", "2* ACT_ING PLACE>obl?70"],
+    # People drop articles when they point something out. A place at the edge locates the whole phrase.
+    "EDGE": [
+        "4* on|on|on|at|to/IN>case the/DT>det?55 far/JJ>amod?10 left|right/NN",
+        "2* in/IN>case the/DT>det?55 middle|center|front|back|background|foreground|corner/NN",
+        "on|at/IN>case the/DT>det?55 top|bottom/NN",
+        "on/IN>case the/DT>det?55 SIDE>amod side/NN",
+    ],
+    "WORN": ["a/DT>det?30 A_COLOR>amod?75 GARMENT"],
+    "DRESS": ["5* in|in|with/IN>case WORN<nmod", "2* wearing/VBG<acl WORN>obj"],
+    "POINTING": [
+        "3* the/DT>det?30 ATTRIBUTE>amod?15 BEING.s DRESS EDGE>nmod?60",
+        "the/DT>det?30 BEING.s EDGE>nmod DRESS",
+        "2* the/DT>det?30 NOUN.s EDGE>nmod",
+        "the/DT>det?20 SIDE>amod NOUN.s",
+    ],
     "EVERYDAY_QUESTION": [
         "5* what/WDT>det color/NN BE>cop DEFINITE>nsubj",
         "2* what/WP BE>cop DEFINITE>nsubj",
@@ -283,6 +323,7 @@ _EVERYDAY = {
         "8* THE>det NOUN MODIFIER ./.>punct?30",
         "7* NOUN MODIFIER",
         "2* NOUN",
+        "7* POINTING",
         "3* THE>det@2 NOUN>nsubj BE>cop PREDICATE ./.>punct",
         "2* AGENT>nsubj ACT_ON_NOW THING>obj ./.>punct",
         "AGENT>nsubj ACT_NOW PLACE>obl ./.>punct",
@@ -290,4 +331,9 @@ _EVERYDAY = {
 }
 
 RULES = {**LEXICON, **_PHRASES, **_QUESTIONS}
-OVERLAYS = {"everyday": _EVERYDAY, "pronoun": _PRONOUN, "it": {"REFERENCE": ["it/PRP"]}}
+OVERLAYS = {
+    "everyday": _EVERYDAY,
+    "likeness": _LIKENESS,
+    "pronoun": _PRONOUN,
+    "it": {"REFERENCE": ["it/PRP"]},
+}

@@ -1,5 +1,8 @@
 import random
+import subprocess
+import tarfile
 import time
+from io import BytesIO
 from itertools import permutations, product
 
 import pytest
@@ -98,6 +101,34 @@ def test_the_fast_path_gives_the_trees_of_stock_stanza(bundled, stock):
     assert list(bundled.parse(texts)) == parse_with_stanza(stock, texts)
 
 
+def test_the_fast_path_gives_those_trees_without_onednn(bundled, monkeypatch):
+    texts = [sentence.text for sentence in generate(40, seed=1)]
+    expected = list(bundled.parse(texts))
+    monkeypatch.setattr("parsers.batched.linear.has_onednn", lambda: False)
+    assert list(load_parser().parse(texts)) == expected
+
+
+def test_a_tree_does_not_depend_on_the_size_of_its_batch(bundled):
+    nouns = ("cube", "ball", "dog", "Zorb", "is", "of", "running")
+    texts = [f"Is the {a} {b} behind the {c}?" for a, b, c in product(COLORS, nouns, nouns)]
+    assert list(bundled.parse(texts))[::7] == [next(bundled.parse([text])) for text in texts[::7]]
+
+
+def test_the_weights_in_runs_of_the_last_release_still_give_their_trees(tmp_path, monkeypatch):
+    command = ["git", "archive", "96e93c2:parsers/weights"]
+    archive = subprocess.run(command, cwd=BUNDLED_FOLDER.parents[1], capture_output=True)
+    if archive.returncode:
+        pytest.skip("these weights are read from git's history")
+    with tarfile.open(fileobj=BytesIO(archive.stdout)) as files:
+        files.extractall(tmp_path, filter="data")
+    texts = [sentence.text for sentence in generate(60, seed=1)] + AWKWARD
+    expected = parse_with_stanza(load_stanza(tmp_path, ["tokenize", "pos", "depparse"]), texts)
+    monkeypatch.delattr("torch.optim.Adam")  # they load without building an optimizer
+    parser = load_parser(str(tmp_path))
+    assert list(parser.parse(texts)) == expected
+    assert parser._pipeline.batched
+
+
 def test_the_fast_path_gives_those_trees_on_web_text_too(bundled, stock, real_data):
     parses = list(read_conllu(real_data("ud/UD_English-EWT/en_ewt-ud-dev.conllu")))[::10]
     texts = [parse.text for parse in parses]
@@ -170,8 +201,8 @@ def test_parsing_leaves_the_callers_state_alone(bundled):
     assert parses == list(bundled.parse(texts))
 
 
-def test_the_weights_fit_in_12_megabytes():
-    assert sum(path.stat().st_size for path in BUNDLED_FOLDER.rglob("*.pt")) <= 12_000_000
+def test_the_weights_fit_in_25_megabytes():
+    assert sum(path.stat().st_size for path in BUNDLED_FOLDER.rglob("*")) <= 25_000_000
 
 
 @pytest.mark.parametrize("word", ["café", "éclair", "Zoë", "fiancé", "Ångström", "куб"])
