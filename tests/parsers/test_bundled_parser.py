@@ -95,6 +95,26 @@ def test_visual_questions_get_the_trees_that_the_network_needs(bundled, text, ex
     assert edges(next(bundled.parse([text]))) == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "dependent", "head"),
+    [
+        ("Who owns the dog that is under the table and has a red collar?", "has", "table"),
+        ("Where is the woman who wrote the letter and lives in Paris?", "lives", "wrote"),
+        ("Which flights that leave at noon and stop in Denver are cheap?", "stop", "leave"),
+        ("The woman who called is a doctor and lives in Rome.", "lives", "doctor"),
+        ("Are there more apples in the bowl than oranges?", "oranges", "apples"),
+        ("Is the man on the left taller than the woman?", "woman", "taller"),
+        ("Is the small ball shiny?", "ball", "shiny"),
+        ("What color is the cube that is shiny?", "shiny", "cube"),
+        ("waht colour is the cylnder behind the red bal", "bal", "cylnder"),
+        ("man in blue shirt on the left", "left", "man"),
+    ],
+)
+def test_a_word_of_everyday_english_finds_its_head(bundled, text, dependent, head):
+    (parse,) = bundled.parse([text])
+    assert parse.words[parse.heads[parse.words.index(dependent)]] == head
+
+
 def test_the_fast_path_gives_the_trees_of_stock_stanza(bundled, stock):
     texts = [sentence.text for sentence in generate(150, seed=1)] + AWKWARD
     assert bundled._pipeline.batched

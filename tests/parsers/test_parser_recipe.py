@@ -228,10 +228,10 @@ def test_the_bundled_parser_agrees_with_clevr_programs(bundled, real_data):
         questions = list(islice(ijson.items(file, "questions.item"), 500))
     parses = bundled.parse([question["question"] for question in questions])
     verdicts = [verdict(make_tree(p), q["program"]) for p, q in zip(parses, questions, strict=True)]
-    assert verdicts.count("agrees") >= 0.98 * len(verdicts)
+    assert verdicts.count("agrees") >= 0.99 * len(verdicts)
 
 
 def test_the_bundled_parser_still_reads_general_english(real_data):
     sentences = read_sentences(real_data("ud/UD_English-EWT/en_ewt-ud-dev.conllu"))[::8]
     pairs = list(zip(sentences, parse_gold_words(BUNDLED_FOLDER, sentences), strict=True))
-    assert scores(pairs)["LAS"] > 0.83
+    assert scores(pairs)["LAS"] > 0.86
