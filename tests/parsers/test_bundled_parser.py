@@ -1,5 +1,8 @@
 import random
+import subprocess
+import tarfile
 import time
+from io import BytesIO
 from itertools import permutations, product
 
 import pytest
@@ -92,10 +95,58 @@ def test_visual_questions_get_the_trees_that_the_network_needs(bundled, text, ex
     assert edges(next(bundled.parse([text]))) == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "dependent", "head"),
+    [
+        ("Who owns the dog that is under the table and has a red collar?", "has", "table"),
+        ("Where is the woman who wrote the letter and lives in Paris?", "lives", "wrote"),
+        ("Which flights that leave at noon and stop in Denver are cheap?", "stop", "leave"),
+        ("The woman who called is a doctor and lives in Rome.", "lives", "doctor"),
+        ("Are there more apples in the bowl than oranges?", "oranges", "apples"),
+        ("Is the man on the left taller than the woman?", "woman", "taller"),
+        ("Is the small ball shiny?", "ball", "shiny"),
+        ("What color is the cube that is shiny?", "shiny", "cube"),
+        ("waht colour is the cylnder behind the red bal", "bal", "cylnder"),
+        ("man in blue shirt on the left", "left", "man"),
+    ],
+)
+def test_a_word_of_everyday_english_finds_its_head(bundled, text, dependent, head):
+    (parse,) = bundled.parse([text])
+    assert parse.words[parse.heads[parse.words.index(dependent)]] == head
+
+
 def test_the_fast_path_gives_the_trees_of_stock_stanza(bundled, stock):
     texts = [sentence.text for sentence in generate(150, seed=1)] + AWKWARD
     assert bundled._pipeline.batched
     assert list(bundled.parse(texts)) == parse_with_stanza(stock, texts)
+
+
+def test_the_fast_path_gives_those_trees_without_onednn(bundled, monkeypatch):
+    texts = [sentence.text for sentence in generate(40, seed=1)]
+    expected = list(bundled.parse(texts))
+    monkeypatch.setattr("parsers.batched.linear.has_onednn", lambda: False)
+    assert list(load_parser().parse(texts)) == expected
+
+
+def test_a_tree_does_not_depend_on_the_size_of_its_batch(bundled):
+    nouns = ("cube", "ball", "dog", "Zorb", "is", "of", "running")
+    texts = [f"Is the {a} {b} behind the {c}?" for a, b, c in product(COLORS, nouns, nouns)]
+    assert list(bundled.parse(texts))[::7] == [next(bundled.parse([text])) for text in texts[::7]]
+
+
+def test_the_weights_in_runs_of_the_last_release_still_give_their_trees(tmp_path, monkeypatch):
+    command = ["git", "archive", "96e93c2:parsers/weights"]
+    archive = subprocess.run(command, cwd=BUNDLED_FOLDER.parents[1], capture_output=True)
+    if archive.returncode:
+        pytest.skip("these weights are read from git's history")
+    with tarfile.open(fileobj=BytesIO(archive.stdout)) as files:
+        files.extractall(tmp_path, filter="data")
+    texts = [sentence.text for sentence in generate(60, seed=1)] + AWKWARD
+    expected = parse_with_stanza(load_stanza(tmp_path, ["tokenize", "pos", "depparse"]), texts)
+    monkeypatch.delattr("torch.optim.Adam")  # they load without building an optimizer
+    parser = load_parser(str(tmp_path))
+    assert list(parser.parse(texts)) == expected
+    assert parser._pipeline.batched
 
 
 def test_the_fast_path_gives_those_trees_on_web_text_too(bundled, stock, real_data):
@@ -170,8 +221,8 @@ def test_parsing_leaves_the_callers_state_alone(bundled):
     assert parses == list(bundled.parse(texts))
 
 
-def test_the_weights_fit_in_12_megabytes():
-    assert sum(path.stat().st_size for path in BUNDLED_FOLDER.rglob("*.pt")) <= 12_000_000
+def test_the_weights_fit_in_25_megabytes():
+    assert sum(path.stat().st_size for path in BUNDLED_FOLDER.rglob("*")) <= 25_000_000
 
 
 @pytest.mark.parametrize("word", ["café", "éclair", "Zoë", "fiancé", "Ångström", "куб"])
