@@ -1,4 +1,4 @@
-"""Run folders that released versions wrote. Each had a copy of the bundled parser, which is put back here."""
+"""Run folders that released versions wrote. Each had a copy of parser-v1, which is put back here."""
 
 import json
 import shutil
@@ -9,7 +9,6 @@ import pytest
 
 import acmn
 from acmn.config import resolve
-from parsers.stanza_parser import BUNDLED_FOLDER
 from tests.samples import write_table
 from tests.support import result_of, train
 
@@ -18,7 +17,7 @@ FIXTURES = Path(__file__).with_name("fixtures")
 
 def restored(name, folder):
     run = shutil.copytree(FIXTURES / name, folder / "run")
-    shutil.copytree(BUNDLED_FOLDER, run / "parser")
+    shutil.copytree(FIXTURES / "parser-v1", run / "parser")
     return run, json.loads((run / "recorded-answer.json").read_text())
 
 

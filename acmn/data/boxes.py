@@ -21,7 +21,7 @@ def coverage(boxes: Tensor, side: int) -> tuple[Tensor, Tensor]:
 def suppress(boxes: Tensor, scores: Tensor, max_overlap: float, most: int) -> Tensor:
     """Non-maximum suppression: the indices of the best boxes, none of which overlaps a better one by more."""
     left = scores.argsort(descending=True, stable=True)
-    kept = []
+    kept: list[int] = []
     while len(left) and len(kept) < most:
         kept.append(int(left[0]))
         rest = left[1:]

@@ -32,7 +32,7 @@ def read(config: Config, name: str) -> Split:
     if not lines:
         raise AcmnError(f"{path} holds no questions")
     pictures: dict[str, int] = {}
-    examples = []
+    examples: list[Example] = []
     for place in range(0, len(lines), 2):
         row, question = lines[place]
         image = _IMAGE.search(question)

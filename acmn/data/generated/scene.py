@@ -92,7 +92,8 @@ def see(rows: np.ndarray, names: Sequence[str], vectors: Tensor, annotated: Anno
     ]
 
     def thing_at(cell: int | None, name: str, box: Sequence[float]) -> Thing:
-        thing = Thing(name, *box)
+        left, top, right, bottom = box
+        thing = Thing(name, left, top, right, bottom)
         if cell is not None and kind_of_thing().get(name) == "person":
             return thing._replace(
                 name="person", finer_name=_finer_name(logits[cell, people], [names[i] for i in people])
@@ -118,7 +119,7 @@ def see(rows: np.ndarray, names: Sequence[str], vectors: Tensor, annotated: Anno
     nested = shared_sides(boxes, boxes).prod(-1) / areas[:, None].minimum(areas).clamp(min=1e-6)
     kept: dict[int, Thing] = {}
     for cell in best.argsort(descending=True).tolist():
-        thing = thing_at(cell, names[best_names[cell]], boxes[cell].tolist())
+        thing = thing_at(cell, names[int(best_names[cell])], boxes[cell].tolist())
         is_repeat = any(
             nested[cell, own] > SAME_THING and other.name == thing.name for own, other in kept.items()
         )

@@ -44,10 +44,10 @@ class Tower:
     @cached_property
     def model(self) -> Any:
         """Its two encoders are in the tower's precision, and its heads in float32."""
-        return _load(type(self), self.name, self.weights, self.dtype, self.device)
+        return _load(self.kind, self.name, self.weights, self.dtype, self.device)
 
     @staticmethod
-    def encoders(model: Any) -> list[torch.nn.Module]:
+    def encoders(model: Any) -> list[Any]:
         """The parts that take nearly all of the time."""
         raise NotImplementedError
 
@@ -91,7 +91,7 @@ class Detector(Tower):
     architectures = ("owlvit", "owlv2")
 
     @staticmethod
-    def encoders(model: Any) -> list[torch.nn.Module]:
+    def encoders(model: Any) -> list[Any]:
         towers = _towers_of(model)
         return [towers.vision_model, towers.text_model, towers.text_projection]
 
@@ -126,7 +126,7 @@ class Matcher(Tower):
     architectures = ("siglip",)
 
     @staticmethod
-    def encoders(model: Any) -> list[torch.nn.Module]:
+    def encoders(model: Any) -> list[Any]:
         vision = model.vision_model
         return [vision.embeddings, vision.encoder, vision.post_layernorm, model.text_model]
 
@@ -159,10 +159,11 @@ class Matcher(Tower):
 
 
 @lru_cache(maxsize=4)
-def _load(tower: type[Tower], name: str, weights: str, dtype: torch.dtype, device: torch.device) -> Any:
+def _load(kind: str, name: str, weights: str, dtype: torch.dtype, device: torch.device) -> Any:
     """Folds and runs share a model for as long as its `weights` stay the same."""
     import transformers
 
+    tower = {Detector.kind: Detector, Matcher.kind: Matcher}[kind]
     architecture = pretrained.open_part("AutoConfig", name).model_type
     if architecture not in tower.architectures:
         wanted = " or ".join(tower.architectures)
