@@ -189,7 +189,7 @@ class ImageOptions(Section):
         MATCHER, "for the open input, a SigLIP", Traits(is_path=True, if_not_stored=(MATCHER,))
     )
     boxes: int = option(
-        32, "how many of the detector's boxes the open input keeps", Traits(if_not_stored=(32,)), ge=1, le=100
+        64, "how many of the detector's boxes the open input keeps", Traits(if_not_stored=(64,)), ge=1, le=100
     )
     regions: str | None = option(None, "a TSV file of region features, for the bottom-up input", PATH)
     precision: Precision = option("auto", "of feature extraction by a frozen model", RESOLVED)
@@ -246,7 +246,11 @@ class TrainOptions(Section):
     batch_size: int = option(256, "questions in a step, for each process", ge=1)
     optimizer: Literal["muon", "adamw"] = option("muon", "muon uses AdamW for all but matrices", ALWAYS)
     lr: float = option(3e-3, "peak learning rate", ALWAYS, gt=0)
-    weight_decay: float = option(0.05, "decoupled, on matrices and kernels", ALWAYS, ge=0)
+    weight_decay: Annotated[float, Field(ge=0)] | None = option(
+        0.05,
+        "decoupled, on matrices and kernels; None goes by the input",
+        Traits(always_acts=True, is_resolved=True),
+    )
     binding: float = option(0.0, "starting weight of a tree's word-region contrastive loss", ge=0)
     seed: int = option(0, "seeds the weights and the order of the data", ALWAYS, ge=0, lt=2**32)
     checkpoint_every: int = option(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from acmn.data.io.feature_cache import RaggedArray
 from acmn.data.trees import parse_trees
 from acmn.data.vocabulary import Vocabulary
 from acmn.errors import AcmnError
+from acmn.model.encoders.detections import key_width
 from acmn.utils.files import cache_dir
 from parsers import Parser, Tree
 
@@ -32,6 +34,8 @@ class Preprocessor:
     frozen: FrozenEncoders
     #: Of what the image input gives, once a model has been built for it.
     channels: int | None = None
+    #: Whether a whole text describes something in the image.
+    texts_are_descriptions: ClassVar[bool] = False
 
     def trees(self, split: Split, parser: Parser | None = None) -> list[Tree]:
         """One for each example."""
@@ -85,13 +89,14 @@ class Preprocessor:
 
         features = cache / "features" if cache else None
         text_space = self.image_input.text_space
-        phrases = Phrases()
+        phrases = Phrases(self.texts_are_descriptions)
         corpus = Corpus(map(phrases.add, trees) if text_space else trees, encode)
-        corpus.phrases = text_space and text_space.read_phrases(phrases, features)
         corpus.vectors, streams = self.frozen.encode(split, texts, tree_of_example, features)
         images = self.image_input.encode(split, features)
         if self.channels not in (None, images.shape[-1]):
             raise AcmnError(
                 f"the model takes cells of {self.channels} channels, and these have {images.shape[-1]}"
             )
+        if text_space:
+            corpus.phrases = text_space.read_phrases(phrases, key_width(images.shape[-1]), features)
         return Dataset(self.with_targets(split, images), corpus, tree_of_example, images, answers, streams)

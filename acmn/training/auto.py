@@ -21,7 +21,6 @@ from acmn.schema import all_traits
 from acmn.utils.device import choose_precision
 
 MEASURED_IMAGES = 32
-ENOUGH_STEPS = 2500
 MIN_EPOCHS = 3
 MAX_EPOCHS = 30
 # Options that would not act on the open input.
@@ -64,17 +63,19 @@ def resolve_photographs(config: Config, train: Split) -> Config:
 
 
 def resolve_sizes(config: Config, train: Split) -> Config:
-    """The images' size and the number of epochs."""
+    """The images' size, the number of epochs and the weight decay."""
     task = TASKS[config.head.task]
-    chosen = {}
+    chosen: dict[str, float] = {}
     limits = input_class(config).side_limits or task.stream_side_limits(config)
     if limits and None in (config.image.height, config.image.width):
         width, height = _size_for(train, limits)
         chosen["image.height"] = config.image.height or height
         chosen["image.width"] = config.image.width or width
     if config.train.epochs is None:
-        epochs = math.ceil(ENOUGH_STEPS * task.batch_size(config) / len(train.examples))
+        epochs = math.ceil(input_class(config).enough_steps * task.batch_size(config) / len(train.examples))
         chosen["train.epochs"] = min(MAX_EPOCHS, max(MIN_EPOCHS, epochs))
+    if config.train.weight_decay is None:
+        chosen["train.weight_decay"] = input_class(config).weight_decay
     return config.changed(chosen)
 
 

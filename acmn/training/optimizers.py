@@ -63,6 +63,7 @@ def orthogonalise(matrix: Tensor) -> Tensor:
 
 def build_optimizers(model: nn.Module, options: TrainOptions) -> list[torch.optim.Optimizer]:
     """Muon for the matrices and kernels, unless `train.optimizer` is adamw, and AdamW for the rest."""
+    assert options.weight_decay is not None, "resolved before training"
     embeddings = {id(module.weight) for module in model.modules() if isinstance(module, nn.Embedding)}
     matrices: list[Tensor] = []
     others: list[Tensor] = []

@@ -29,6 +29,7 @@ Row = dict[str, Any]
 # In percent of the photographs, by a hash of each one's id.
 TEST_SHARE = 12
 VALIDATION_SHARE = 7
+BOXES = 32  # as in the two runs
 QUESTIONS_EACH = 4
 EXPRESSIONS_EACH = 7
 # COCO's categories that things.txt has under another name.
@@ -119,7 +120,9 @@ def scenes(coco: Path, withheld: set[int], sides: tuple[str, ...]) -> Iterator[t
     ]
     files = [coco / own["file_name"].split("_")[1] / own["file_name"] for own in records]
 
-    image_input = OpenInput(resolve("table", {"image.input": "open"}), torch.device("cpu"))
+    image_input = OpenInput(
+        resolve("table", {"image.input": "open", "image.boxes": BOXES}), torch.device("cpu")
+    )
     split = Split("COCO", "", [Example("", index, "") for index in range(len(files))], files)
     cells = image_input.encode(split, cache_dir() / "features")
     for index, (record, file) in enumerate(zip(records, files, strict=True)):

@@ -10,6 +10,7 @@ from acmn.data.formats.clevr.expressions import Scene
 from acmn.data.splits import DataSplits
 from acmn.heads.referring.listener import LogisticListener
 from acmn.heads.referring.speaker import lengths_of
+from acmn.model.batch import Targets
 from acmn.registry import SPEAKERS
 from tests.support import make_scene, result_of, train
 
@@ -38,7 +39,8 @@ def test_ask_returns_the_region_that_the_root_attends_to(run_of):
 
 
 def test_the_logistic_loss_judges_each_region_alone():
-    loss = LogisticListener(0).choice_loss(torch.tensor([[0, np.log(3), -1e4]]), torch.tensor([1]))
+    targets = Targets(torch.tensor([[1]]), torch.ones(1, 1))
+    loss = LogisticListener(0).choice_loss(torch.tensor([[0, np.log(3), -1e4]]), targets)
     assert loss.item() == pytest.approx(np.log(2) + np.log(4 / 3))
 
 

@@ -133,7 +133,8 @@ def _boxes_by_image(path: Path) -> dict[str, list[Box]]:
     boxes = defaultdict(list)
     for row, record in enumerate(records(path, "annotations")):
         with record_errors(path, "annotation", row):
-            category = as_name(record["category_id"])
+            # SUN-Spot has an empty list where a box has no category.
+            category = "[]" if record["category_id"] == [] else as_name(record["category_id"])
             box = Box(as_name(record["id"]), record["bbox"], categories.get(category, category))
             boxes[as_name(record["image_id"])].append(box)
     return boxes

@@ -53,6 +53,9 @@ class ImageInput:
     needs_images: ClassVar[bool] = True
     #: Set if it resizes images to `image.width` and `image.height`.
     side_limits: ClassVar[SideLimits | None] = None
+    #: For a run that leaves `train.epochs` and `train.weight_decay` open.
+    enough_steps: ClassVar[int] = 2500
+    weight_decay: ClassVar[float] = 0.05
 
     def __init__(self, config: Config, device: torch.device) -> None:
         #: What the array depends on besides the pictures. A run refuses an input with another identity.

@@ -21,6 +21,8 @@ MIN_OVERLAP = 0.5
 class BoxTargets(Preprocessor):
     """Fills in each example's `accepted`."""
 
+    texts_are_descriptions = True
+
     def with_targets(self, split: Split, images: RaggedArray) -> Split:
         examples = list(split.examples)
         for index, example in enumerate(examples):

@@ -26,7 +26,9 @@ ABSTRACT_NOUNS = frozenset(_ABSTRACT.split())
 class Phrases:
     """The distinct texts that a corpus's trees need, and which one each word and node has."""
 
-    def __init__(self) -> None:
+    def __init__(self, are_descriptions: bool) -> None:
+        """The matcher reads a text only if it describes something, as a question does not."""
+        self.are_descriptions = are_descriptions
         self.for_detector: dict[str, int] = {}
         self.for_matcher: dict[str, int] = {}
         self.of_words = array("i")
@@ -38,7 +40,8 @@ class Phrases:
         text = " ".join(
             w.lower() for w, tag in zip(tree.parse.words, tree.parse.tags, strict=True) if tag != "PUNCT"
         )
-        whole = _number(text, self.for_detector), _number(text, self.for_matcher)
+        for_matcher = _number(text, self.for_matcher) if self.are_descriptions else 0
+        whole = _number(text, self.for_detector), for_matcher
         self.of_words.extend(words)
         for node, anchor in enumerate(tree.anchors):
             self.of_nodes.extend((words[anchor], _number(phrase_of(tree, node), self.for_detector), *whole))
@@ -59,21 +62,21 @@ class TextSpace(NamedTuple):
     detector: Tower
     matcher: Tower
 
-    def read_phrases(self, phrases: Phrases, cache: Path | None) -> PhraseVectors:
+    def read_phrases(self, phrases: Phrases, channels: int, cache: Path | None) -> PhraseVectors:
         """Each distinct text is read once."""
-        first, second = self._read(list(phrases.for_detector), list(phrases.for_matcher), cache)
+        first = _padded(self.detector.read(list(phrases.for_detector), cache), channels)
+        second = np.zeros_like(first[:1])
+        if phrases.for_matcher:
+            second = _padded(self.matcher.read(list(phrases.for_matcher), cache), channels)
         of_nodes = np.asarray(phrases.of_nodes).reshape(-1, 4) + np.array([0, 0, 0, len(first)], np.int32)
         return PhraseVectors(np.concatenate([first, second]), np.asarray(phrases.of_words), of_nodes)
 
     def read_answers(self, answers: Sequence[str], cache: Path | None) -> np.ndarray:
         """-> answers towers channels"""
         texts = [answer.lower().replace("_", " ") for answer in answers]
-        return np.stack(self._read(texts, texts, cache), 1)
-
-    def _read(self, for_detector: list[str], for_matcher: list[str], cache: Path | None) -> list[np.ndarray]:
-        both = self.detector.read(for_detector, cache), self.matcher.read(for_matcher, cache)
-        width = max(vectors.shape[1] for vectors in both)
-        return [np.pad(vectors, ((0, 0), (0, width - vectors.shape[1]))) for vectors in both]
+        both = [tower.read(texts, cache) for tower in (self.detector, self.matcher)]
+        channels = max(vectors.shape[1] for vectors in both)
+        return np.stack([_padded(vectors, channels) for vectors in both], 1)
 
 
 def phrase_of(tree: Tree, node: int) -> str:
@@ -91,6 +94,10 @@ def names_a_thing(tree: Tree, node: int) -> bool:
     anchor = tree.anchors[node]
     word = tree.parse.words[anchor].lower()
     return tree.parse.tags[anchor] in NOUN_TAGS and not {word, word.removesuffix("s")} & ABSTRACT_NOUNS
+
+
+def _padded(vectors: np.ndarray, channels: int) -> np.ndarray:
+    return np.pad(vectors, ((0, 0), (0, channels - vectors.shape[1])))
 
 
 def _number(text: str, numbers: dict[str, int]) -> int:
