@@ -76,7 +76,7 @@ def diagnose(
     result = with_left_out(score(test, answers), test.left_out)
     result["metrics"] = {
         "accuracy": result["metrics"]["accuracy"],
-        "shuffled_images": predictor.evaluate(predictor.prepare(_shuffled(test)))["metrics"]["accuracy"],
+        "shuffled_images": predictor.evaluate(predictor.prepare(shuffled(test)))["metrics"]["accuracy"],
         "baseline/question_only": train_run(blind, blind_run, splits)["metrics"]["accuracy"],
         **prior_baselines(splits.train, test),
     }
@@ -128,7 +128,7 @@ def _blind_config(config: Config, own: Config) -> Config:
     return Config(kept | BLIND | schedule)
 
 
-def _shuffled(split: Split) -> Split:
+def shuffled(split: Split) -> Split:
     """A random cycle, so that no question keeps its own image."""
     order = np.random.default_rng(0).permutation(len(split.pictures))
     return split.with_pictures([split.pictures[index] for index in np.roll(order, 1)[np.argsort(order)]])
