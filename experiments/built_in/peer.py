@@ -2,8 +2,8 @@
 
 python -m experiments.built_in.peer WORK
 
-WORK is the folder that `experiments.built_in.train` was given. Both models are loaded before the clock starts,
-and neither has a cache on disk.
+WORK is the folder that `experiments.built_in.train` was given. Both models are loaded before the clock
+starts, and neither has a cache on disk.
 """
 
 import time
