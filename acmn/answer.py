@@ -46,6 +46,7 @@ class Answer(Reasoning):
             "answer": self.answer,
             "confidence": self.confidence,
             "unknown_words": self.unknown_words,
+            "read_as": self.read_as,
             "unmatched": self.unmatched,
             "tree": [self._node_json(node) for node in range(len(self.layout.parents))],
         }

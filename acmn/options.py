@@ -96,10 +96,13 @@ class DataOptions(Section):
     )
     generated: int = option(
         0,
-        "on the open input, questions to generate about each training photograph, and mix in",
+        "on the open input or on scenes, questions to generate for each training picture, and mix in",
         Traits(if_not_stored=(0,)),
         ge=0,
         le=100,
+    )
+    paraphrases: float = option(
+        0.0, "share of the training questions to put in other words", Traits(if_not_stored=(0.0,)), ge=0, le=1
     )
     lessons: str | None = option(
         None, "a table of a few examples, repeated to make up a share of training", PATH
@@ -144,6 +147,11 @@ class TextOptions(Section):
     )
     encoder: str | None = option(
         None, "a frozen Hugging Face text model, in place of learnt embeddings", PATH
+    )
+    unknown: Literal["nearest", "blank"] = option(
+        "nearest",
+        "a word that training never saw is read as the nearest in meaning or spelling, or left blank",
+        Traits(if_not_stored=("blank",)),
     )
 
 
@@ -206,6 +214,11 @@ class ModelOptions(Section):
         None,
         "a tree's composition, if not its variant's",
         Traits(registry.COMPOSITIONS, if_not_stored=(None,)),
+    )
+    maps: Literal["free", "causal"] = option(
+        "free",
+        "causal lets the default variant see a described object only through its own node's map",
+        Traits(if_not_stored=("free",)),
     )
     ablation: str = option(
         "none",

@@ -15,6 +15,7 @@ from tqdm import tqdm
 from acmn.answer import Answer
 from acmn.build import Sizes, build_classifier, build_input
 from acmn.build.tree import check_ablation
+from acmn.calibration import Calibration
 from acmn.config import Config
 from acmn.data.answers import answer_key, count_answers
 from acmn.data.cleaning import cleaner
@@ -61,6 +62,7 @@ class Predictor:
     preprocessor: Preprocessor
     answers: list[str]
     model: Model
+    calibration: Calibration | None = None
 
     #: The kind of data that it learns from.
     reads: ClassVar[DataKind] = QUESTIONS
@@ -114,8 +116,11 @@ class Predictor:
         """With every frozen model loaded."""
         words = TextModel(config.text.encoder, device) if config.text.encoder else None
         frozen = FrozenEncoders(words, cls.build_streams(config, device))
+        image_input = build_input(config, device)
+        has_only_learnt_words = cls.reads.has_text and not (words or image_input.text_space)
+        guesses_words = has_only_learnt_words and config.text.unknown == "nearest"
         return cls.preprocessor_class(
-            cleaner(config), parser, config.text.layout, vocabulary, build_input(config, device), frozen
+            cleaner(config), parser, config.text.layout, vocabulary, image_input, frozen, guesses_words
         )
 
     @staticmethod
@@ -135,6 +140,9 @@ class Predictor:
 
     def before_training(self) -> None:
         """Give a new model whatever it needs of the answers or the frozen models. Also called on resuming."""
+
+    def calibrate(self, run: RunFolder, train: Dataset, held_out: Dataset) -> None:
+        """Fit the confidence, with the best weights, and store it. By default it is the plain softmax."""
 
     def unlearnt(self, train: Dataset) -> dict[str, int]:
         """What is left out because the model has no score for its answer, by cause."""
@@ -222,8 +230,10 @@ class Predictor:
         """One prediction for each example, in the split's order."""
         confidences = torch.empty(len(dataset))
         ids = torch.empty(len(dataset), dtype=torch.long)
+        probabilities_of = self._probabilities_in(dataset)
         for examples, output in self.outputs(dataset):
-            confidences[examples], ids[examples] = output.scores.float().softmax(-1).cpu().max(-1)
+            ids[examples] = output.scores.argmax(-1).cpu()
+            confidences[examples] = probabilities_of(examples, output).amax(-1)
         pairs = zip(ids.tolist(), confidences.tolist(), strict=True)
         return [Prediction(self.answers[id], confidence) for id, confidence in pairs]
 
@@ -269,11 +279,22 @@ class Predictor:
         """What the answer points to, for a head whose answers are regions."""
         return None
 
+    def _probabilities_in(self, dataset: Dataset) -> Callable[[Tensor, Output], Tensor]:
+        """A function from some of the dataset's examples, and their output, to examples answers."""
+        calibration = self.calibration
+        if calibration is None:
+            return lambda examples, output: output.scores.float().softmax(-1).cpu()
+        novelty = calibration.novelty(dataset)
+        return lambda examples, output: calibration.probabilities(
+            output.scores.float().cpu(), novelty[examples]
+        )
+
     def _answers(
         self, dataset: Dataset, trees: Sequence[Tree], batch: Batch, output: Output
     ) -> Iterator[Answer]:
         reading = output.reading
-        probabilities, ids = output.scores.float().softmax(-1).cpu().sort(descending=True, stable=True)
+        ids = output.scores.cpu().argsort(descending=True, stable=True)
+        probabilities = self._probabilities_in(dataset)(batch.examples, output).gather(1, ids)
         attention = masks = None
         if reading.attention is not None and reading.mask is not None:
             attention = scatter_to_grid(reading.attention, 0, batch, reading.cells).reshape(
@@ -295,6 +316,7 @@ class Predictor:
                 answer=names[0],
                 confidence=ranked[names[0]],
                 unknown_words=self.preprocessor.unknown(trees[index].parse.words),
+                read_as=self.preprocessor.read_as(trees[index].parse.words),
                 probabilities=ranked,
                 example=example,
                 picture=picture,

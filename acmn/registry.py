@@ -100,6 +100,8 @@ FORMATS = Table(
         "sort-of-clevr": "sort_of_clevr:FORMAT",
         "table": "table:FORMAT",
         "clevr": "clevr.questions:FORMAT",
+        "clevr-humans": "clevr.shifts:HUMANS",
+        "closure": "clevr.shifts:CLOSURE",
         "vqa-cp": "vqa:VQA_CP",
         "vqa2": "vqa:VQA_V2",
         "daquar": "daquar:FORMAT",

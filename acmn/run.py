@@ -61,6 +61,7 @@ class RunFolder:
         self.input_state = path / "input.safetensors"
         self.parser = path / "parser"
         self.best = path / "best.safetensors"
+        self.calibration = path / "calibration.safetensors"
         self.last = path / "last.pt"
         self.metrics = path / "metrics.jsonl"
         self.result = path / "result.json"

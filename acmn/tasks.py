@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from acmn.calibration import Calibration
 from acmn.data.vocabulary import Vocabulary
 from acmn.errors import AcmnError, read_errors
 from acmn.predictor import Predictor
@@ -48,5 +49,7 @@ def open_run(
     with read_errors(run.best, RuntimeError):
         model.load_state_dict(load_tensors(run.best))
     predictor = task(config, preprocessor, manifest.answers, model.to(device).eval())
+    if run.calibration.exists():
+        predictor.calibration = Calibration.load(run.calibration)
     predictor.restore(run)
     return predictor

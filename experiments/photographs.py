@@ -34,7 +34,9 @@ def accuracies(predictor: Predictor) -> tuple[float, float]:
     return whole["accuracy"], part["accuracy"]
 
 
-def compare(settings: dict[str, object], out: Path, seeds: Sequence[int]) -> str:
+def compare(
+    settings: dict[str, object], out: Path, seeds: Sequence[int], control_seeds: Sequence[int]
+) -> str:
     """A Markdown table, with the mean and the standard deviation over the seeds."""
     scores: dict[str, list[tuple[float, ...]]] = defaultdict(list)
     for seed in seeds:
@@ -44,6 +46,8 @@ def compare(settings: dict[str, object], out: Path, seeds: Sequence[int]) -> str
         predictor = acmn.load(tree)
         scores["acmn"].append(accuracies(predictor))
 
+        if seed not in control_seeds:
+            continue
         acmn.train("table", seeded | NO_TREE, out=out / f"no-tree-{seed}")
         scores["No tree"].append(accuracies(acmn.load(out / f"no-tree-{seed}")))
 
@@ -59,8 +63,10 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="DAQUAR's folder, COCO-QA's, or a table")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--control-seeds", type=int, nargs="+", default=[0, 1, 2])
     arguments = parser.parse_args()
-    print(compare({"data.path": arguments.data, "wandb.mode": "disabled"}, arguments.out, arguments.seeds))
+    settings = {"data.path": arguments.data, "wandb.mode": "disabled"}
+    print(compare(settings, arguments.out, arguments.seeds, arguments.control_seeds))
 
 
 if __name__ == "__main__":

@@ -94,6 +94,26 @@ def open_input(models):
 
 
 @pytest.fixture(scope="session")
+def coffee(tmp_path_factory):
+    """A CC0 photograph of a cup, for the built-in runs. Without their frozen models, the test is skipped."""
+    from PIL import Image
+    from skimage import data
+
+    from acmn import AcmnError
+    from acmn.data.inputs.pretrained import weights_file
+    from acmn.options import DETECTOR, MATCHER
+
+    try:
+        for name in (DETECTOR, MATCHER):
+            weights_file(name)
+    except AcmnError as fault:
+        pytest.skip(str(fault))
+    path = tmp_path_factory.mktemp("photograph") / "coffee.png"
+    Image.fromarray(data.coffee()).save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
 def table(tmp_path_factory):
     return samples.write_table(tmp_path_factory.mktemp("table"))
 

@@ -1,6 +1,7 @@
 """Small data in CLEVR's layout, random trees, and shortcuts that several tests share."""
 
 import json
+import shutil
 from random import Random
 
 import numpy as np
@@ -120,6 +121,24 @@ def write_clevr(root, images=False, **sizes):
             json.dumps({"questions": questions})
         )
         (root / "scenes" / f"CLEVR_{split}_scenes.json").write_text(json.dumps({"scenes": scenes}))
+    return root
+
+
+def write_shifts(clevr, root):
+    """CLOSURE's layout and CLEVR-Humans', about the val and training scenes of a CLEVR folder."""
+    questions = {
+        split: json.loads((clevr / "questions" / f"CLEVR_{split}_questions.json").read_text())["questions"]
+        for split in ("train", "val")
+    }
+    (root / "closure").mkdir(parents=True)
+    for number, test in enumerate(("or_mat", "and_mat_spa")):
+        own = questions["val"][number::2]
+        (root / "closure" / f"{test}_val.json").write_text(json.dumps({"questions": own}))
+    shutil.copytree(clevr / "scenes", root / "humans" / "scenes")
+    fields = ("image_filename", "image_index", "question", "answer")
+    people = [{field: own[field] for field in fields} for own in questions["train"]]
+    people.append(people[0] | {"image_filename": "CLEVR_train_999999.png"})
+    (root / "humans" / "CLEVR-Humans-train.json").write_text(json.dumps({"questions": people}))
     return root
 
 

@@ -21,6 +21,7 @@ from acmn.training.step import TrainStep
 from acmn.utils.tensors import load_tensors, save_tensors
 from parsers import load_parser
 from tests import samples
+from tests.support import write_shifts
 
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 OPTION_OF = {traits.choices.kind: name for name, traits in all_traits().items() if traits.choices}
@@ -60,6 +61,11 @@ def recipe(small_clevr, table, mvsa, resnet, models, open_input, tmp_path_factor
         ("task", "few-shot"): classes,
         ("format", "table"): ("table", {"data.path": table} | pixels),
         ("format", "clevr"): ("clevr-scenes", scenes),
+        ("format", "clevr-humans"): (
+            "clevr-humans",
+            {"data.path": write_shifts(small_clevr, root) / "humans"},
+        ),
+        ("format", "closure"): ("clevr-scenes", {"data.path": root / "closure", "data.images": small_clevr}),
         ("format", "vqa2"): ("vqa2", {"data.path": vqa} | pixels),
         ("format", "vqa-cp"): (
             "vqa-cp",

@@ -10,7 +10,7 @@ from acmn.config import PRESETS
 from acmn.plugins import LOADED_FILES
 from acmn.registry import ADDED_SECTIONS, SECTION_ORIGINS, TABLES
 from tests import samples
-from tests.support import make_scene, options
+from tests.support import make_scene, options, write_shifts
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
@@ -36,6 +36,7 @@ def lay_out(folder, clevr, mvsa):
     samples.write_vqa(
         folder / "VQA", {"train2014": range(100), "val2014": range(100, 120), "test2015": [131]}
     )
+    write_shifts(clevr, folder)
     samples.write_refcoco(folder / "refcoco")
     samples.write_classes(folder / "omniglot")
     samples.write_classes(folder / "my-classes", classes=3)
@@ -67,6 +68,8 @@ def test_every_command_and_program_runs(
         for language, block in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.M | re.S):
             if language in ("python", "yaml") and block.startswith("# "):
                 Path(block.split()[1]).write_text(block)
+            elif "acmn:" in block:
+                continue  # They have a test of their own.
             elif language == "python":
                 exec(block, {})
             for line in re.findall(r"(?:^|\.venv/bin/)acmn (.*)", block * (language == "sh"), re.M):
@@ -79,6 +82,20 @@ def test_every_command_and_program_runs(
                 command(*words, *["--count=2"] * (words[0] == "sweep"))
                 ran.add(words[0])
     assert len(ran) == 11  # all but `parse`, which the next test runs
+
+
+def test_the_built_in_runs_commands_and_programs_run(command, coffee, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(coffee, "coffee.png")
+    ran = 0
+    for page in PAGES:
+        for language, block in re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.M | re.S):
+            if "acmn:" in block and language == "python":
+                exec(block, {})
+            for line in re.findall(r"^acmn (\w+ acmn:.*)", block, re.M):
+                command(*shlex.split(line, comments=True))
+                ran += 1
+    assert ran >= 4
 
 
 def test_the_parsers_page_shows_what_it_prints(command):

@@ -22,13 +22,19 @@ MERGED = Ablation({"modifiers": _BOTH, "predicates": _BOTH}, _PAPER)
 SWAPPED = Ablation({"modifiers": (Kind.PREDICATE,), "predicates": (Kind.MODIFIER,)}, _PAPER)
 
 NO_PHRASE = Ablation({"words": WordEncoder}, _DEFAULT)
-NO_RELATE = Ablation(
-    {"attention": partial(build_find_relate, kind=ablations.NoRelate, grounded=ablations.GroundedNoRelate)},
-    _DEFAULT,
+_without_relate = partial(
+    build_find_relate,
+    kind=ablations.NoRelate,
+    grounded=ablations.GroundedNoRelate,
+    causal=ablations.CausalNoRelate,
 )
-NO_COUNT = Ablation(
-    {"attention": partial(build_find_relate, kind=ablations.NoCount, grounded=ablations.GroundedNoCount)},
-    _DEFAULT,
+_without_count = partial(
+    build_find_relate,
+    kind=ablations.NoCount,
+    grounded=ablations.GroundedNoCount,
+    causal=ablations.CausalNoCount,
 )
+NO_RELATE = Ablation({"attention": _without_relate}, _DEFAULT)
+NO_COUNT = Ablation({"attention": _without_count}, _DEFAULT)
 NO_GATE = Ablation({"predicates": (Kind.PREDICATE,)}, _DEFAULT)
 NO_PRESENCE = Ablation({"finds_objects": False}, _DEFAULT, needs_grid=True)

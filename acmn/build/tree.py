@@ -7,7 +7,8 @@ from acmn.build.encoders import Sizes, build_embedding, build_image_encoder
 from acmn.config import Config
 from acmn.data.inputs import input_class
 from acmn.errors import AcmnError
-from acmn.model.encoders.text import PhraseEncoder, WordEncoder
+from acmn.model.encoders.text import PhraseEncoder, SkeletonEncoder, WordEncoder
+from acmn.model.tree.causal import CausalFindAndRelate
 from acmn.model.tree.composition import KindGate, LearnedGate, ResidualComposition
 from acmn.model.tree.find_relate import FindAndRelate
 from acmn.model.tree.grounded import GroundedFindAndRelate
@@ -27,10 +28,19 @@ def build_find_relate(
     word_width: int,
     kind: type[FindAndRelate] = FindAndRelate,
     grounded: type[FindAndRelate] = GroundedFindAndRelate,
+    causal: type[CausalFindAndRelate] = CausalFindAndRelate,
 ) -> Attention:
-    """The default attention, or a `kind` with the same arguments. The open input gets the `grounded` one."""
+    """The default attention: of this `kind`, or `grounded` for the open input, or `causal`."""
+    if has_causal_maps(config):
+        return causal(word_width, config.model.cell, 2 * config.model.embedding)
     kind = grounded if input_class(config).shares_text_space else kind
     return kind(word_width, config.model.cell)
+
+
+def has_causal_maps(config: Config) -> bool:
+    """They are a form of the default attention, which an attention that is asked for by name replaces."""
+    is_replaced = config.model.attention or input_class(config).shares_text_space
+    return not is_replaced and config.model.maps == "causal"
 
 
 def build_residual(
@@ -71,7 +81,8 @@ def build_paper(config: Config, sizes: Sizes) -> TreeNetwork:
 
 def build_default(config: Config, sizes: Sizes) -> TreeNetwork:
     """Phrases, find and relate, a learnt gate, and presence."""
-    return build_tree(config, sizes, DEFAULT)
+    words = SkeletonEncoder if has_causal_maps(config) else PhraseEncoder
+    return build_tree(config, sizes, DEFAULT._replace(words=words))
 
 
 def build_tree(config: Config, sizes: Sizes, design: Design) -> TreeNetwork:

@@ -67,7 +67,7 @@ def ask(arguments: Arguments) -> None:
     if answer.unmatched:
         print(f"\nNothing in the image matches: {', '.join(answer.unmatched)}")
     if answer.unknown_words:
-        print(f"\nThe model has never seen: {', '.join(answer.unknown_words)}")
+        print(f"\nThe model has never seen: {answer.describe_unknown_words()}")
 
 
 def explain(arguments: Arguments) -> None:

@@ -10,7 +10,8 @@ from torch import Tensor
 
 from acmn.data.inputs.open_vocabulary.phrases import PhraseVectors
 from acmn.data.io.feature_cache import RaggedArray
-from acmn.model.batch import PADDING, Forest, Texts
+from acmn.data.words.roles import roles_of_nodes, roles_of_words
+from acmn.model.batch import PADDING, Forest, Texts, WordRole
 from parsers import Tree, relation_index, relation_kind
 from parsers.pruning import NOUN_TAGS
 
@@ -22,8 +23,13 @@ MIN_TEXTS_FOR_SPANS = 24
 class Corpus:
     """Holds each tree in a few bytes a word, so that 700,000 of them fit in memory."""
 
-    def __init__(self, trees: Iterable[Tree], encode: Callable[[Sequence[str]], list[int]]) -> None:
-        """`encode` gives the ids of a text's words."""
+    def __init__(
+        self,
+        trees: Iterable[Tree],
+        encode: Callable[[Sequence[str]], list[int]],
+        read: Callable[[str], str | None] = str.lower,
+    ) -> None:
+        """`encode` gives the ids of a text's words. `read` gives the word that one is taken for, if any."""
         #: What a frozen text encoder made of each tree's words.
         self.vectors: RaggedArray | None = None
         #: For the open input, its words, phrases and whole text.
@@ -32,7 +38,16 @@ class Corpus:
         sizes = array("i")  # and its nodes
         tokens = array("i")
         owners, anchors, parents, depths, relations, kinds, nouns = (array("h") for _ in range(7))
+        word_roles, node_roles, are_sets = (array("b") for _ in range(3))
         for tree in trees:
+            words = list(map(read, tree.parse.words))
+            own_roles = roles_of_words(words, tree.parse.tags)
+            of_nodes = roles_of_nodes(
+                tree, [a or b.lower() for a, b in zip(words, tree.parse.words, strict=True)], own_roles
+            )
+            word_roles.extend(own_roles)
+            node_roles.extend(of_nodes[0])
+            are_sets.extend(of_nodes[1])
             lengths.append(len(tree.owners))
             sizes.append(len(tree.anchors))
             tokens.extend(encode(tree.parse.words))
@@ -45,6 +60,8 @@ class Corpus:
             nouns.extend([tree.parse.tags[anchor] in NOUN_TAGS for anchor in tree.anchors])
         self._lengths = np.asarray(lengths, np.int64)
         self._sizes = np.asarray(sizes, np.int64)
+        #: trees: how well the model knows each one's words, from 0 to 1.
+        self.familiarity = np.ones(len(lengths))
         self._first_word = _starts(self._lengths)
         self._first_node = _starts(self._sizes)
         self._tokens = np.asarray(tokens)
@@ -54,6 +71,9 @@ class Corpus:
         self._depths = np.asarray(depths)
         self._relations = np.asarray(relations)
         self._kinds = np.asarray(kinds)
+        self._word_roles = np.asarray(word_roles)
+        self._node_roles = np.asarray(node_roles)
+        self._is_set = np.asarray(are_sets, bool)
         self._is_noun_or_root = np.asarray(nouns, bool) | (self._parents < 0)
 
     def collate(self, tree_of_example: np.ndarray, image_of_example: np.ndarray) -> tuple[Texts, Forest]:
@@ -87,8 +107,25 @@ class Corpus:
             slots=slots,
             own_slots=own_slots,
             phrases=self.phrases and torch.from_numpy(self.phrases.table[self.phrases.of_nodes[stored]]),
+            role=_long(self._node_roles[stored]),
+            is_set=torch.from_numpy(self._is_set[stored]),
         )
         return texts, forest
+
+    def edges(self) -> np.ndarray:
+        """For each node of each tree: its word, its relation and its parent's word, as one number.
+
+        Describing words count as one, since any of them may stand for any other.
+        """
+        anchors = np.repeat(self._first_word, self._sizes) + self._anchors
+        words = np.where(self._word_roles[anchors] == WordRole.STRUCTURAL, self._tokens[anchors], PADDING)
+        words = words.astype(np.int64)
+        parents = words[np.repeat(self._first_node, self._sizes) + np.maximum(self._parents, 0)]
+        return (words << 36) + (parents * (self._parents >= 0) << 10) + self._relations
+
+    def sum_by_tree(self, of_nodes: np.ndarray) -> np.ndarray:
+        """nodes -> trees"""
+        return np.add.reduceat(of_nodes.astype(float), self._first_node)
 
     def node_order(self, tree: int) -> np.ndarray:
         """Which of a tree's nodes each of its rows in a forest is."""
@@ -117,6 +154,7 @@ class Corpus:
             spans=tuple((int((lengths > start).sum()), stop) for start, stop in pairwise([0, *stops])),
             of_example=_long(np.argsort(longest_first)[of_example]),
             vectors=vectors,
+            roles=_long(np.where(inside, self._word_roles[stored], WordRole.STRUCTURAL)),
         )
 
 

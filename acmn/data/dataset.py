@@ -43,7 +43,7 @@ class Dataset(data.Dataset[Batch]):
         self.answers = answers
         self.streams = streams or {}
         self.target_ids, self.soft_targets = _targets(split.examples, answers)
-        self._trees = tree_of_example
+        self.tree_of_example = tree_of_example
         self._pictures = np.array([example.picture for example in split.examples])
 
     def __len__(self) -> int:
@@ -99,10 +99,10 @@ class Dataset(data.Dataset[Batch]):
     def node_rows(self, batch: Batch, position: int, example: int) -> np.ndarray:
         """The forest's row for each node of `example`, which stands at `position` in the batch."""
         rows = np.flatnonzero(batch.forest.example.numpy() == position)
-        return rows[np.argsort(self.corpus.node_order(self._trees[example]))]
+        return rows[np.argsort(self.corpus.node_order(self.tree_of_example[example]))]
 
     def _assemble(self, examples: np.ndarray, images: Tensor, image_of_example: np.ndarray) -> Batch:
-        texts, forest = self.corpus.collate(self._trees[examples], image_of_example)
+        texts, forest = self.corpus.collate(self.tree_of_example[examples], image_of_example)
         targets = Targets(
             torch.from_numpy(self.target_ids[examples]), torch.from_numpy(self.soft_targets[examples])
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -16,6 +17,7 @@ from acmn.data.inputs.open_vocabulary.phrases import Phrases
 from acmn.data.io.feature_cache import RaggedArray
 from acmn.data.trees import parse_trees
 from acmn.data.vocabulary import Vocabulary
+from acmn.data.words.lexicon import Guess, Lexicon, familiarity_of
 from acmn.errors import AcmnError
 from acmn.model.encoders.detections import key_width
 from acmn.utils.files import cache_dir
@@ -32,6 +34,8 @@ class Preprocessor:
     vocabulary: Vocabulary
     image_input: ImageInput
     frozen: FrozenEncoders
+    #: Whether a word that training never saw is read as the nearest that it did.
+    guesses_words: bool = False
     #: Of what the image input gives, once a model has been built for it.
     channels: int | None = None
     #: Whether a whole text describes something in the image.
@@ -63,6 +67,23 @@ class Preprocessor:
         """The words that mean nothing to the model."""
         return [] if self.frozen.words or self.image_input.text_space else self.vocabulary.unknown(words)
 
+    def guess(self, word: str) -> Guess:
+        """How a word is read."""
+        word = word.lower()
+        if word in self.vocabulary or not self.guesses_words:
+            return Guess(word, 1.0)
+        return self._lexicon.guess(word)
+
+    def read_as(self, words: Iterable[str]) -> dict[str, str]:
+        """The unknown words that are taken for known ones."""
+        guesses = {word: self.guess(word).word for word in self.unknown(words)}
+        return {word: guess for word, guess in guesses.items() if guess and guess != word.lower()}
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        """It is first needed after training's words are learnt."""
+        return Lexicon(self.vocabulary.words)
+
     def with_targets(self, split: Split, images: RaggedArray) -> Split:
         """For a task whose right answers depend on what the input made of the pictures."""
         return split
@@ -81,16 +102,27 @@ class Preprocessor:
     ) -> Dataset:
         texts: list[Sequence[str]] = []
         keeps_texts = bool(self.frozen.identity)
+        familiarity: list[float] = []
+        guess = lru_cache(maxsize=None)(self.guess)
 
         def encode(words: Sequence[str]) -> list[int]:
             if keeps_texts:
                 texts.append(words)
-            return self.vocabulary.learn(words) if learn else self.vocabulary.encode(words)
+            if learn:
+                return self.vocabulary.learn(words)
+            guesses = list(map(guess, words))
+            familiarity.append(familiarity_of(words, guesses))
+            return self.vocabulary.encode(own.word or "" for own in guesses)
+
+        def read(word: str) -> str | None:
+            return word.lower() if learn else guess(word).word
 
         features = cache / "features" if cache else None
         text_space = self.image_input.text_space
         phrases = Phrases(self.texts_are_descriptions)
-        corpus = Corpus(map(phrases.add, trees) if text_space else trees, encode)
+        corpus = Corpus(map(phrases.add, trees) if text_space else trees, encode, read)
+        if not learn:
+            corpus.familiarity = np.array(familiarity)
         corpus.vectors, streams = self.frozen.encode(split, texts, tree_of_example, features)
         images = self.image_input.encode(split, features)
         if self.channels not in (None, images.shape[-1]):

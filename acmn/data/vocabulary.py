@@ -12,6 +12,9 @@ class Vocabulary:
     def __init__(self, words: Sequence[str] = ()) -> None:
         self._ids = {word: id for id, word in enumerate(words, PADDING + 1)}
 
+    def __contains__(self, word: str) -> bool:
+        return word.lower() in self._ids
+
     @classmethod
     def of(cls, trees: Iterable[Tree]) -> "Vocabulary":
         """Every word of these trees."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from acmn.config import Config
 from acmn.data.example import Split
-from acmn.data.formats import stand_in_for
+from acmn.data.formats import FORMATS, stand_in_for
 from acmn.data.record import HELD_OUT, IN_DOMAIN, TEST, TRAIN, DataRecord
 from acmn.data.remembered import ALL, RememberedSplits
 from acmn.data.splits import DataSplits
@@ -25,7 +25,8 @@ def on_other_data(config: Config, overrides: Mapping[str, Any]) -> Config:
     if format is None:
         return changed
     # Another table's paths start from its own folder, even if a file of the run's has the same name.
-    return changed.changed({"data.format": format, "data.images": overrides.get("data.images")})
+    own_pictures = config.data.images or config.data.path if FORMATS[format].borrows_pictures else None
+    return changed.changed({"data.format": format, "data.images": overrides.get("data.images", own_pictures)})
 
 
 def chosen_split(

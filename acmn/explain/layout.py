@@ -180,7 +180,7 @@ def _ranking(answer: Reasoning, x: float, y: float) -> tuple[list[Shape], float]
     if answer.example.answer is not None:
         notes.append("Correct." if answer.is_right else f"Wrong; it is {answer.example.answer}.")
     if answer.unknown_words:
-        notes.append(f"Never seen: {', '.join(answer.unknown_words)}")
+        notes.append(f"Never seen: {answer.describe_unknown_words()}")
     if answer.unmatched:
         notes.append(f"Matches nothing: {', '.join(answer.unmatched)}")
     words, y = paragraph(styled(" ".join(notes), 9, DIM, False), x, y + 2, ANSWERS_WIDTH)

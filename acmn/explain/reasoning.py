@@ -30,11 +30,20 @@ class Reasoning:
     answer_map: np.ndarray | None = field(repr=False, default=None)
     #: The phrases that name a thing which the detector does not see.
     unmatched: list[str] = field(default_factory=list)
+    #: The known word that each of the `unknown_words` was taken for, where one is near.
+    read_as: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_right(self) -> bool | None:
         """None where the truth is unknown."""
         return None if self.example.answer is None else self.example.accepts(self.answer)
+
+    def describe_unknown_words(self) -> str:
+        """As in: crimson (read as red), weather"""
+        return ", ".join(
+            f"{word} (read as {self.read_as[word]})" if word in self.read_as else word
+            for word in self.unknown_words
+        )
 
     def verdict(self, node: int) -> tuple[str, float]:
         """A node's likeliest answer, and its probability."""

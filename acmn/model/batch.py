@@ -1,5 +1,6 @@
 """What `forward` takes and returns. These are NamedTuples so that torch can pin and move them."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import torch
@@ -11,6 +12,25 @@ PADDING = 0
 ABSENT = -1e4  # the log presence of a cell that is not there
 
 
+class WordRole(IntEnum):
+    """What a word does in a question."""
+
+    STRUCTURAL = 0  # "left", "color", "closest"
+    DESCRIBES = 1  # "red", "cube"
+    MINOR = 2  # "the", "is", "located"
+    DENIES = 3  # "red", after "not"
+
+
+class NodeRole(IntEnum):
+    """Where a node's map comes from, in `CausalFindAndRelate`."""
+
+    FINDS = 0  # "the red cube"
+    PREDICATES = 1  # it finds, and has a subject: "are behind the cube"
+    CHOOSES = 2  # among what its children hold: "have", over "how many cubes" and "the same size"
+    SHOWS = 3  # its only child's map: "the color", over "of the cube"
+    BLIND = 4  # it has no map: "what color"
+
+
 class Texts(NamedTuple):
     """The distinct texts of a batch, longest first."""
 
@@ -20,6 +40,7 @@ class Texts(NamedTuple):
     spans: tuple[tuple[int, int], ...]  # how many texts the LSTM runs, and up to which word
     of_example: Tensor  # examples: each example's text
     vectors: Tensor | None = None  # texts words channels: from a frozen text encoder, or the open input's
+    roles: Tensor | None = None  # texts words: a WordRole
 
 
 class Forest(NamedTuple):
@@ -43,6 +64,10 @@ class Forest(NamedTuple):
     own_slots: tuple[int, ...]
     #: nodes queries channels. For the open input: each node's word, its phrase, and its whole text twice.
     phrases: Tensor | None = None
+    role: Tensor | None = None  # nodes: a NodeRole
+    is_set: Tensor | None = None  # nodes: whether it stands for several objects
+    #: nodes width. The summed embeddings of its describing and its denying words, from the text encoder.
+    descriptions: Tensor | None = None
 
 
 class Edits(NamedTuple):

@@ -75,6 +75,7 @@ def expand_texts(batch: Batch, encoded: Encoded) -> tuple[Batch, Encoded]:
         tokens=batch.texts.tokens[rows],
         lengths=batch.texts.lengths[rows],
         owners=batch.texts.owners[rows],
+        roles=None if batch.texts.roles is None else batch.texts.roles[rows],
         spans=((len(rows), words),),
         of_example=torch.arange(len(rows), device=rows.device),
     )

@@ -1,4 +1,5 @@
 # The paper's equations on Sort-of-CLEVR. They have no way to compare two cells, so the encoder must.
 preset: sort-of-clevr
+data: {paraphrases: 0}
 model: {variant: paper, presence: true, context: 2, embedding: 24, lstm: 24, cell: 32, fusion: 48, state: 32, classifier: 64}
 train: {epochs: 4}

@@ -116,6 +116,7 @@ def _train_one(config: Config, run: RunFolder, distributed: Distributed, splits:
     with Tracker(run, config, trainer.progress.rows) as tracker:
         trainer.fit(validation, tracker)
         predictor.model.load_state_dict(load_tensors(run.best))
+        predictor.calibrate(run, train, validation)
         result = with_left_out(assess(predictor, splits, test, record, is_test=True), left_out)
         result |= {"data": record.digest, "train_seconds": trainer.progress.seconds}
         tracker.summarise(result)

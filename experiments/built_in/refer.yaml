@@ -1,4 +1,4 @@
 preset: refer
-image: {input: open, boxes: 32}
+image: {input: open}
 model: {cell: 64, dropout: 0.1}
-train: {epochs: 5}
+train: {epochs: 5, weight_decay: 0.2}

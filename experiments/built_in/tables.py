@@ -29,7 +29,7 @@ Row = dict[str, Any]
 # In percent of the photographs, by a hash of each one's id.
 TEST_SHARE = 12
 VALIDATION_SHARE = 7
-BOXES = 32  # as in the two runs
+BOXES = 32  # of the detector's, among which things are looked for
 QUESTIONS_EACH = 4
 EXPRESSIONS_EACH = 7
 # COCO's categories that things.txt has under another name.

@@ -42,6 +42,8 @@ def pack(trained: RunFolder, packed: RunFolder) -> None:
     save_tensors(packed.best, {name: w.half() if w.is_floating_point() else w for name, w in weights.items()})
     shutil.copy(trained.data, packed.data)
     shutil.copy(trained.input_state, packed.input_state)
+    if trained.calibration.exists():
+        shutil.copy(trained.calibration, packed.calibration)
 
 
 def main() -> None:

@@ -39,3 +39,5 @@ class Format(NamedTuple):
     split_of_all: str = "train"
     #: Whether a run on another format can be scored on a file of this one.
     stands_in: bool = False
+    #: Whether it holds questions alone, so that `eval` takes its pictures from the run's own data.
+    borrows_pictures: bool = False

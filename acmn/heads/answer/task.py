@@ -3,23 +3,25 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from acmn.build import Sizes, build_classifier, build_trunk
+from acmn.calibration import Calibration
 from acmn.config import Config
 from acmn.data.answers import answer_key
+from acmn.data.dataset import Dataset
 from acmn.data.example import Split
 from acmn.data.inputs import ImageInput, input_class
 from acmn.data.splits import DataSplits
 from acmn.errors import AcmnError
 from acmn.head import Classifier, Model
 from acmn.heads.answer.lessons import Lessons
-from acmn.heads.answer.mixing import with_generated
+from acmn.heads.answer.mixing import can_generate_for, with_generated
 from acmn.heads.answer.open_answers import OpenAnswers
+from acmn.heads.answer.paraphrases import with_paraphrases
 from acmn.heads.priors.base import Setting
 from acmn.model.encoders.detections import key_width
 from acmn.predictor import Augmentation, Predictor, Train
@@ -61,13 +63,25 @@ class Answering(Predictor):
 
     @staticmethod
     def build_augmentation(config: Config, image_input: ImageInput) -> Augmentation:
-        if not (image_input.shares_text_space and config.data.generated):
-            return Predictor.build_augmentation(config, image_input)
-        return partial(with_generated, image_input=image_input, each=config.data.generated)
+        share = config.data.paraphrases
+        generated = config.data.generated if can_generate_for(image_input) else 0
+
+        def augment(train: Split, answers: Sequence[str]) -> Split:
+            train = with_generated(train, answers, image_input, generated) if generated else train
+            return with_paraphrases(train, answers, share) if share else train
+
+        return augment
 
     def before_training(self) -> None:
         if isinstance(self.model.head, OpenAnswers):
             self._read_answers(self.model.head, cache_dir() / "features")
+
+    def calibrate(self, run: RunFolder, train: Dataset, held_out: Dataset) -> None:
+        scores = torch.empty(len(held_out), len(self.answers))
+        for examples, output in self.outputs(held_out):
+            scores[examples] = output.scores.float().cpu()
+        self.calibration = Calibration.fit(train, held_out, scores)
+        self.calibration.save(run.calibration)
 
     def among(self, choices: Sequence[str]) -> Predictor:
         if not isinstance(self.model.head, OpenAnswers):

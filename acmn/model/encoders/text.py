@@ -7,11 +7,12 @@ from einops import rearrange, repeat
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from acmn.model.batch import PADDING, Forest, Texts
+from acmn.model.batch import PADDING, Forest, NodeRole, Texts, WordRole
 from parsers import RELATIONS
 
 PHRASE_GAIN = 0.25
 WORD_DROPOUT = 0.2
+MINOR_WORD_DROPOUT = 0.1
 
 
 class WordEmbedding(nn.Embedding):
@@ -114,6 +115,10 @@ class TextEncoder(nn.Module):
         self.width = self.lstm.width
         self.norm = nn.LayerNorm(self.width)
 
+    def describe(self, embedded: Tensor, texts: Texts, forest: Forest) -> Tensor | None:
+        """texts words width -> nodes width, for an encoder that keeps some words out of w"""
+        return None
+
 
 class WordEncoder(TextEncoder):
     """The paper's w: the Bi-LSTM's output at each node's word."""
@@ -134,11 +139,43 @@ class PhraseEncoder(TextEncoder):
 
     def forward(self, embedded: Tensor, texts: Texts, forest: Forest) -> Tensor:
         """texts words width -> nodes width"""
-        owners = repeat(texts.owners, "texts words -> texts words width", width=embedded.shape[-1])
-        phrases = torch.zeros_like(embedded).scatter_add_(1, owners, embedded)
+        return self.combine(embedded, sum_phrases(embedded, texts, forest), texts, forest)
+
+    def combine(self, embedded: Tensor, phrases: Tensor, texts: Texts, forest: Forest) -> Tensor:
+        """texts words width, nodes width -> nodes width"""
         context = at_nodes(self.lstm(embedded, texts), forest)
-        phrase = PHRASE_GAIN * self.phrase(at_nodes(phrases, forest))
-        return self.norm(context + phrase + self.relation(forest.relation))
+        return self.norm(context + PHRASE_GAIN * self.phrase(phrases) + self.relation(forest.relation))
+
+
+class SkeletonEncoder(PhraseEncoder):
+    """Reads "the _ _ left of the _": w knows how a question is built, and not what it describes."""
+
+    def __init__(self, embedding: Embedding, hidden_width: int) -> None:
+        super().__init__(embedding, hidden_width)
+        self.blank = nn.Parameter(torch.randn(embedding.width))
+
+    def forward(self, embedded: Tensor, texts: Texts, forest: Forest) -> Tensor:
+        """texts words width -> nodes width"""
+        assert texts.roles is not None and forest.role is not None
+        roles = texts.roles[..., None]
+        describes = (roles == WordRole.DESCRIBES) | (roles == WordRole.DENIES)
+        skeleton = torch.where(describes, self.blank.to(embedded.dtype), embedded)
+        if self.training:  # An unknown word will be blank in the same way.
+            is_dropped = torch.rand_like(embedded[..., :1]) < MINOR_WORD_DROPOUT
+            skeleton = skeleton.masked_fill(is_dropped & (roles == WordRole.MINOR), 0)
+        phrases = sum_phrases(embedded * ~describes, texts, forest)
+        # In "is the cube matte or shiny", these words also say what is asked of the subject.
+        asked = (
+            sum_phrases(embedded * describes, texts, forest) * (forest.role == NodeRole.PREDICATES)[:, None]
+        )
+        return self.combine(skeleton, phrases + 2 * asked, texts, forest)
+
+    def describe(self, embedded: Tensor, texts: Texts, forest: Forest) -> Tensor:
+        assert texts.roles is not None
+        kinds = [
+            embedded * (texts.roles == role)[..., None] for role in (WordRole.DESCRIBES, WordRole.DENIES)
+        ]
+        return sum_phrases(torch.cat(kinds, -1), texts, forest)
 
 
 class Question(NamedTuple):
@@ -160,6 +197,12 @@ class QuestionEncoder(TextEncoder):
         vector = self.norm(torch.cat([last, leftward[:, 0]], -1))
         is_padding = torch.arange(words.shape[1], device=words.device) >= texts.lengths[:, None]
         return Question._make(part.index_select(0, texts.of_example) for part in (vector, words, is_padding))
+
+
+def sum_phrases(embedded: Tensor, texts: Texts, forest: Forest) -> Tensor:
+    """texts words width -> nodes width: the sum over each node's word and those pruned into it"""
+    owners = repeat(texts.owners, "texts words -> texts words width", width=embedded.shape[-1])
+    return at_nodes(torch.zeros_like(embedded).scatter_add_(1, owners, embedded), forest)
 
 
 def at_nodes(per_word: Tensor, forest: Forest) -> Tensor:

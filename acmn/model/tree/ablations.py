@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from acmn.model.batch import Forest
+from acmn.model.tree.causal import CausalFindAndRelate
 from acmn.model.tree.composition import ResidualComposition
 from acmn.model.tree.find_relate import Find, FindAndRelate, HyperWeights
 from acmn.model.tree.grounded import GroundedFindAndRelate
@@ -84,6 +85,14 @@ class GroundedNoCount(NoCount, GroundedFindAndRelate):
     """On the open input."""
 
 
+class CausalNoRelate(NoRelate, CausalFindAndRelate):
+    """With causal maps."""
+
+
+class CausalNoCount(NoCount, CausalFindAndRelate):
+    """With causal maps."""
+
+
 class PerHeight(TreeNetwork):
     """A module for each height, as in the authors' release. A level mixes heights, so each runs on it."""
 
@@ -106,10 +115,10 @@ class PerHeight(TreeNetwork):
                 attended, mask, h_out = node_step(
                     attentions[height], compositions[height], w, children, level
                 )
-                outputs.append((*attended, h_out))
+                outputs.append([field for field in (h_out, *attended) if field is not None])
             nodes = torch.arange(len(w), device=w.device)
-            *chosen, h_out = (torch.stack(field)[choice, nodes] for field in zip(*outputs, strict=True))
-            return Attended._make(chosen), mask, h_out
+            h_out, *chosen = (torch.stack(field)[choice, nodes] for field in zip(*outputs, strict=True))
+            return Attended(*chosen), mask, h_out
 
         return step
 

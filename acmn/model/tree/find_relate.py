@@ -37,7 +37,8 @@ class HyperWeights(NamedTuple):
 class Find(NamedTuple):
     """What a node found."""
 
-    logits: Tensor  # nodes cells
+    scores: Tensor  # nodes cells
+    logits: Tensor  # nodes cells: the scores plus the log presence
     att_out: Tensor  # nodes cells
     members: Tensor  # nodes cells: how far each cell belongs to the set that the phrase names
     peak_normalised: Tensor  # nodes cells: att_out over its maximum
@@ -93,7 +94,8 @@ class FindAndRelate(Attention):
             children.evidence * ~level.child_is_modifier[:, None, None]
         )
 
-        found = self.find(weights, query, evidence, mask, level)
+        scores = self.restrict(self.find(weights, query, evidence, mask, level), children, level)
+        found = self.gather(level.override_scores(scores), level)
         maps = self.relate(weights, found, non_modifier_evidence, mask, level)
         new_evidence, set_logits = maps.split([self.evidence_channels, 2 * self.counted_sets], 1)
         counts = self.count(found, set_logits, non_modifier_evidence, level)
@@ -101,23 +103,32 @@ class FindAndRelate(Attention):
         # Only a noun or the root reports what it found, which keeps the finding at the word that names it.
         h_prime = torch.cat([found.features * level.is_noun_or_root, PLACE_GAIN * found.place, counts], -1)
         evidence_out = self.pass_on(weights, found, evidence, new_evidence)
-        return Attended(found.att_out, found.logits, h_prime, query, found.peak_normalised, evidence_out)
+        return Attended(
+            found.att_out, found.logits, h_prime, query, found.peak_normalised, evidence_out, found.scores
+        )
 
     def find(
         self, weights: HyperWeights, query: Tensor, evidence: Tensor, mask: Tensor, level: Level
-    ) -> Find:
+    ) -> Tensor:
         """s = q . v + b + e . evidence - softplus(p) (1 - mask)
 
-        att_out = softmax(s + log presence), and members = sigmoid(s). evidence: nodes channels cells
+        evidence: nodes channels cells -> nodes cells
         """
         scores = level.match(query) + weights.threshold
         weighted_evidence = weights.evidence_weights[..., None] * evidence
         scores = scores + reduce(weighted_evidence, "nodes channels cells -> nodes cells", "sum")
-        scores = scores - MASK_GAIN * F.softplus(weights.mask_penalty) * (1 - mask)
-        scores = level.override_scores(scores)
+        return scores - MASK_GAIN * F.softplus(weights.mask_penalty) * (1 - mask)
+
+    def restrict(self, scores: Tensor, children: Messages, level: Level) -> Tensor:
+        """nodes cells, unchanged: here any node may look anywhere."""
+        return scores
+
+    def gather(self, scores: Tensor, level: Level) -> Find:
+        """att_out = softmax(s + log presence), and members = sigmoid(s)"""
         logits = scores + level.log_presence
         att_out = logits.softmax(-1)
         return Find(
+            scores=scores,
             logits=logits,
             att_out=att_out,
             members=scores.sigmoid(),

@@ -6,7 +6,7 @@ import torch
 from einops import rearrange
 from torch import Tensor
 
-from acmn.model.batch import Cells, Detections, Edits, Forest
+from acmn.model.batch import Cells, Detections, Edits, Forest, NodeRole
 from parsers import Kind
 
 
@@ -26,7 +26,7 @@ class Level:
         self._image = forest.image[rows]
         self._cells = cells
         self._features = cells.features
-        self._all_phrases = forest.phrases
+        self._forest = forest
         self._slot = forest.slot[rows]
         self._slots = slots
         self._parent_of_child = forest.parent[child_rows]
@@ -42,8 +42,25 @@ class Level:
     @property
     def phrases(self) -> Tensor:
         """nodes queries channels, for the open input"""
-        assert self._all_phrases is not None
-        return self._all_phrases[self.rows].to(self._features.dtype)
+        assert self._forest.phrases is not None
+        return self._forest.phrases[self.rows].to(self._features.dtype)
+
+    @property
+    def descriptions(self) -> Tensor | None:
+        """nodes width, from a text encoder that keeps the describing words out of w"""
+        return None if self._forest.descriptions is None else self._forest.descriptions[self.rows]
+
+    @property
+    def is_set(self) -> Tensor:
+        """nodes 1"""
+        assert self._forest.is_set is not None
+        return self._forest.is_set[self.rows, None]
+
+    def has_role(self, role: NodeRole, *others: NodeRole) -> Tensor:
+        """nodes 1: whether each has one of these"""
+        assert self._forest.role is not None
+        has = self._forest.role[self.rows, None] == role
+        return has | self.has_role(*others) if others else has
 
     def per_node(self, per_image: Tensor) -> Tensor:
         """images ... -> nodes ..."""

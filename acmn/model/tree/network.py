@@ -53,6 +53,8 @@ class TreeNetwork(Trunk):
         cells = encoded.cells
         exact = cells.positions.dtype
         cells = cells._replace(features=cells.features.to(exact), log_presence=cells.log_presence.to(exact))
+        descriptions = self.word_encoder.describe(encoded.embedded.to(exact), batch.texts, batch.forest)
+        batch = batch._replace(forest=batch.forest._replace(descriptions=descriptions))
         with torch.autocast(words.device.type, enabled=False):
             return self.bottom_up(batch, words.to(exact), cells)
 
@@ -76,7 +78,12 @@ class TreeNetwork(Trunk):
         ):
             attended, mask, h_out = step(w, children, level)
             children = Messages(
-                attended.att_for_parent, h_out, attended.evidence, modifier_gate, predicate_gate
+                attended.att_for_parent,
+                h_out,
+                attended.evidence,
+                modifier_gate,
+                predicate_gate,
+                attended.scores,
             )
             trace.append((attended.att_out, mask, attended.query, attended.logits, h_out))
 
@@ -96,4 +103,5 @@ class TreeNetwork(Trunk):
             evidence=zeros(0, self.attention.evidence_channels, cell_count),
             modifier_gate=zeros(0, 1),
             predicate_gate=zeros(0, 1),
+            scores=zeros(0, cell_count),
         )

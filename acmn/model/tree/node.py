@@ -27,6 +27,7 @@ class Messages(NamedTuple):
     evidence: Tensor  # children channels cells: further maps, which the paper does not have
     modifier_gate: Tensor  # children 1
     predicate_gate: Tensor  # children 1, or children width where it is learnt
+    scores: Tensor | None = None  # children cells, from an attention that gives them
 
 
 class Attended(NamedTuple):
@@ -38,6 +39,7 @@ class Attended(NamedTuple):
     query: Tensor  # nodes width: what the word alone looks for, which the binding loss trains
     att_for_parent: Tensor  # nodes cells: att_out, as it enters the parent's att_in
     evidence: Tensor  # nodes channels cells
+    scores: Tensor | None = None  # nodes cells: the logits, before presence
 
 
 def node_step(

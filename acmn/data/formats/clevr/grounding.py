@@ -56,6 +56,15 @@ def ground(config: Config, split: Split) -> dict[int, Grounding]:
     return groundings
 
 
+def can_run(program: list[dict[str, Any]], scene: dict[str, Any]) -> bool:
+    """Whether the scene has each object that the program takes to be there."""
+    try:
+        list(_chains(program, scene))
+    except (LookupError, TypeError, ValueError):
+        return False
+    return True
+
+
 def _chains(program: list[dict[str, Any]], scene: dict[str, Any]) -> Iterator[tuple[Description, int | None]]:
     """What each run of filters asks for, and the object that it finds if the program calls that unique."""
     objects = scene["objects"]

@@ -1,6 +1,7 @@
 """CLEVR v1.0 and CLEVR-CoGenT as released. Programs give question types and nothing else."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,24 @@ _TYPES = {function: (group, function) for function, group in _GROUPS.items()}
 def read(config: Config, name: str) -> Split:
     """Each question with its scene, for an input that takes scenes, and otherwise with its image."""
     released = released_name(config, "questions", name)
-    path = file_of(config, "questions", name)
+    split = read_questions(file_of(config, "questions", name), name, released)
+    if "scene" not in input_class(config).accepts:
+        images = config.data.image_folder()
+        if images is None:
+            return split.with_pictures(
+                [root_of(config) / "images" / released / str(f) for f in split.pictures]
+            )
+        return split.with_pictures(image_files(images, released, split.pictures))
+    path = file_of(config, "scenes", name)
+    scenes = read_scenes(path)
+    try:
+        return split.with_pictures([scenes[str(filename)] for filename in split.pictures])
+    except KeyError as missing:
+        raise AcmnError(f"{path} has no scene whose image_filename is {missing}") from None
+
+
+def read_questions(path: Path, name: str, released: str) -> Split:
+    """Its pictures are still bare file names. `released` is the split's name in those."""
     filenames: dict[str, int] = {}
     examples = []
     for row, record in enumerate(records(path, "questions")):
@@ -42,14 +60,22 @@ def read(config: Config, name: str) -> Split:
             examples.append(Example(id, picture, text, _answer(record), _types(record), row))
     if not examples:
         raise AcmnError(f'{path} holds no "questions"')
-    pictures: list[Picture]
-    if "scene" in input_class(config).accepts:
-        pictures = _scenes(file_of(config, "scenes", name), list(filenames))
-    else:
-        images = config.data.image_folder() or root_of(config) / "images"
-        folder = images if config.data.images and not (images / released).is_dir() else images / released
-        pictures = [folder / filename for filename in filenames]
-    return Split(name, str(path), examples, pictures, unit="question")
+    return Split(name, str(path), examples, list(map(Path, filenames)), unit="question")
+
+
+def image_files(images: Path, released: str, filenames: Sequence[Picture]) -> list[Picture]:
+    """`images` holds them, or a folder for each split."""
+    folder = images / released if (images / released).is_dir() else images
+    return [folder / str(filename) for filename in filenames]
+
+
+def read_scenes(path: Path) -> dict[str, Picture]:
+    """By the file name of their image."""
+    return {
+        str(scene.get("image_filename")): bare_scene(scene)
+        for scene in records(path, "scenes")
+        if isinstance(scene, dict)
+    }
 
 
 def default_input(config: Config) -> str:
@@ -70,18 +96,6 @@ def _types(record: dict[str, Any]) -> tuple[str, ...]:
     last = record["program"][-1]
     function = str(last.get("function") or last["type"])
     return _TYPES.get(function, (function,))
-
-
-def _scenes(path: Path, filenames: list[str]) -> list[Picture]:
-    scenes = {
-        str(scene.get("image_filename")): bare_scene(scene)
-        for scene in records(path, "scenes")
-        if isinstance(scene, dict)
-    }
-    try:
-        return [scenes[filename] for filename in filenames]
-    except KeyError as missing:
-        raise AcmnError(f"{path} has no scene whose image_filename is {missing}") from None
 
 
 FORMAT = Format(

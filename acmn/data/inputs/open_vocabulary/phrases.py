@@ -8,19 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from acmn.data.inputs.open_vocabulary.towers import Tower
+from acmn.data.words.roles import ABSTRACT_NOUNS, GENERIC_NOUNS, is_among
 from parsers import Tree
 from parsers.pruning import NOUN_TAGS
 
 # What a node's phrase keeps of the words that were pruned into it.
 DESCRIBING_TAGS = NOUN_TAGS | {"ADJ", "VERB"}
-# Nouns for a place, a property or the picture itself.
-_ABSTRACT = """
-    left right top bottom front back middle center centre side corner edge end foreground background distance
-    color colour shape size kind type sort name number amount material pattern brand style age gender
-    thing object item one part piece pair group row place area position direction
-    picture photo photograph image scene view camera time day season weather activity action sport game room
-"""
-ABSTRACT_NOUNS = frozenset(_ABSTRACT.split())
 
 
 class Phrases:
@@ -93,7 +86,7 @@ def names_a_thing(tree: Tree, node: int) -> bool:
     """Whether the node's word is a noun that could have a box."""
     anchor = tree.anchors[node]
     word = tree.parse.words[anchor].lower()
-    return tree.parse.tags[anchor] in NOUN_TAGS and not {word, word.removesuffix("s")} & ABSTRACT_NOUNS
+    return tree.parse.tags[anchor] in NOUN_TAGS and not is_among(word, ABSTRACT_NOUNS | GENERIC_NOUNS)
 
 
 def _padded(vectors: np.ndarray, channels: int) -> np.ndarray:

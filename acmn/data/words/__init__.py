@@ -1,0 +1,1 @@
+"""What acmn knows of English words, whatever the data: their roles, their meanings and other wordings."""

@@ -1,0 +1,70 @@
+"""Generated text is true of its scene, by checks that share no code with the generators."""
+
+import re
+from itertools import islice
+from random import Random
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from acmn.data.generated.blocks.questions import questions as block_questions
+from acmn.data.generated.blocks.scenes import Block, blocks_of, random_scene
+from acmn.data.generated.expressions import expressions
+from acmn.data.generated.questions import questions
+from acmn.data.generated.scene import Scene, Thing
+from acmn.data.inputs.scenes import ATTRIBUTES
+
+LEFT_DOG = Thing("dog", 0.05, 0.4, 0.3, 0.8, "black")
+RIGHT_DOG = Thing("dog", 0.6, 0.4, 0.9, 0.8, "white")
+PHOTOGRAPH = Scene([LEFT_DOG, RIGHT_DOG], absent=["cat"])
+BLOCKS = [
+    Block("large", "red", "metal", "cube", -2, 0),
+    Block("small", "red", "rubber", "sphere", 0, 2),
+    Block("small", "blue", "rubber", "cylinder", 2, -2),
+]
+
+
+def answers_to(pattern, asked):
+    found = {answer for text, answer in asked if re.fullmatch(pattern, " ".join(text.split()))}
+    assert found, pattern
+    return found
+
+
+def test_an_expression_names_the_thing_that_it_describes():
+    named = list(expressions(PHOTOGRAPH, 400, Random(0)))
+    assert answers_to("(the |a )?(black dog|left dog|dog on (the )?left)", named) == {LEFT_DOG}
+    assert answers_to("(the |a )?(white dog|right dog|dog on (the )?right)", named) == {RIGHT_DOG}
+    assert not any(re.fullmatch("(the |a )?dog", text) for text, _ in named)
+
+
+def test_questions_about_a_photograph_follow_its_boxes():
+    asked = [
+        (own.text, own.spellings[0]) for seed in range(300) for own in questions(PHOTOGRAPH, Random(seed))
+    ]
+    assert answers_to("how many dogs are there", asked) == {"2"}
+    assert answers_to("is there a cat.*", asked) == {"no"}
+    assert answers_to("what color is the left dog", asked) == {"black"}
+
+
+def test_questions_about_blocks_follow_their_scene():
+    asked = list(islice(block_questions(BLOCKS, Random(0)), 40_000))
+    for pattern, answer in {
+        "what shape is the (leftmost|largest) object": "cube",
+        "what shape is the (closest|nearest) (object|item)": "sphere",
+        "what color is the object (furthest|farthest) (away|back)": "blue",
+        "how many (objects|items|things) are not red": "1",
+        "how many (objects|items|things) are there": "3",
+        "are all (the |of the )?(objects|items) red": "no",
+        "what is the most common color": "red",
+        "are there more (shiny|metal|metallic) (\\w+ )?or (matte|rubber) (objects|items|things)": "rubber",
+        "is the (\\w+ )?(sphere|ball) in front of the (\\w+ )?(cylinder|cube)": "yes",
+    }.items():
+        assert answers_to(pattern, asked) == {answer}, pattern
+
+
+@given(st.integers(0, 9999))
+def test_every_generated_question_is_whole_and_has_one_of_clevrs_answers(seed):
+    random = Random(seed)
+    known = {"yes", "no", *map(str, range(11)), *(value for own in ATTRIBUTES.values() for value in own)}
+    for text, answer in islice(block_questions(blocks_of(random_scene(random)), random), 20):
+        assert answer in known and not re.search(r"[(){}|]|None", text)
