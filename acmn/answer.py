@@ -6,6 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+import numpy as np
+
 from acmn import explain
 from acmn.data.pictures import files_of
 from acmn.explain.reasoning import Reasoning
@@ -50,6 +52,16 @@ class Answer(Reasoning):
             "unmatched": self.unmatched,
             "tree": [self._node_json(node) for node in range(len(self.layout.parents))],
         }
+        if self.intervention:
+            shown["intervention"] = {
+                "pinned": {str(node): np.array(at).tolist() for node, at in self.intervention.pinned.items()},
+                "silenced": self.intervention.silenced,
+                "reparsed": self.intervention.is_reparsed,
+                "before": {
+                    "answer": self.intervention.answer_before,
+                    "confidence": self.intervention.confidence_before,
+                },
+            }
         return shown | {key: value for key, value in (("region", self.region), ("box", self.box)) if value}
 
     def _node_json(self, node: int) -> dict[str, Any]:
@@ -60,7 +72,8 @@ class Answer(Reasoning):
             "relation": tree.relations[node],
         }
         if self.attention:
-            shown["attention"] = self.attention[node].astype(float).round(5).tolist()
+            weights = self.attention[node]
+            shown["attention"] = None if weights is None else weights.astype(float).round(5).tolist()
         if self.node_probabilities:
             shown["sentiment"] = self.verdict(node)[0]
             shown["probabilities"] = self.node_probabilities[node]

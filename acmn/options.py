@@ -101,6 +101,11 @@ class DataOptions(Section):
         ge=0,
         le=100,
     )
+    mirror: bool = option(
+        True,
+        "on the open input, also train on each question about the mirror image",
+        Traits(if_not_stored=(True,)),
+    )
     paraphrases: float = option(
         0.0, "share of the training questions to put in other words", Traits(if_not_stored=(0.0,)), ge=0, le=1
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -23,7 +23,6 @@ from acmn.data.dataset import Dataset
 from acmn.data.example import Example, Split
 from acmn.data.inputs.base import ImageInput, SideLimits
 from acmn.data.inputs.frozen import FrozenEncoders, Stream
-from acmn.data.inputs.open_vocabulary.phrases import names_a_thing, phrase_of
 from acmn.data.inputs.text_model import TextModel
 from acmn.data.kinds import QUESTIONS, DataKind
 from acmn.data.pictures import Picture
@@ -31,11 +30,12 @@ from acmn.data.preprocess import Preprocessor
 from acmn.data.splits import DataSplits
 from acmn.data.vocabulary import Vocabulary
 from acmn.errors import AcmnError
+from acmn.explain.node_maps import NodeMaps
+from acmn.explain.reasoning import Intervention
 from acmn.head import Model, Output
 from acmn.metrics import Result, prior_baselines, score
-from acmn.model.batch import Batch, Cells
-from acmn.model.tree.grounded import matches_nothing
-from acmn.model.tree.interventions import NodeName, Place, intervene
+from acmn.model.batch import Batch
+from acmn.model.tree.interventions import NodeName, Place, find_node, intervene
 from acmn.run import RunFolder
 from acmn.utils.files import cache_dir, write_json
 from parsers import Parse, Parser, Tree, load_parser, make_tree
@@ -147,7 +147,7 @@ class Predictor:
     def unlearnt(self, train: Dataset) -> dict[str, int]:
         """What is left out because the model has no score for its answer, by cause."""
         pairs = zip(train.split.examples, train.soft_targets[:, 0].tolist(), strict=True)
-        answers = [answer_key(str(example.answer)) for example, credit in pairs if not credit]
+        answers = [answer_key(str(own.answer)) for own, credit in pairs if not (credit or own.is_mirrored)]
         if not answers:
             return {}
         kept = f"{len(train.answers):,} commonest (data.answers)"
@@ -173,20 +173,33 @@ class Predictor:
         `tree` replaces the parser's: a Tree, a Parse or a CoNLL-U file.
         """
         split = self.single_example(image, text)
-        if isinstance(tree, Parse):
-            tree = make_tree(tree, self.preprocessor.layout)
-        elif not isinstance(tree, Tree):
-            (tree,) = self.preprocessor.trees(split, None if tree is None else load_parser(str(tree)))
-        dataset = self.preprocessor.dataset_of(split, [tree], self.answers)
+        if tree is None:
+            (given,) = self.preprocessor.trees(split)
+        elif isinstance(tree, Tree):
+            given = tree
+        elif isinstance(tree, Parse):
+            given = make_tree(tree, self.preprocessor.layout)
+        else:
+            (given,) = self.preprocessor.trees(split, load_parser(str(tree)))
+        dataset = self.preprocessor.dataset_of(split, [given], self.answers)
         batch = dataset.batch(np.arange(1))
         output = self.forward(batch)
-        if pin or silence:
-            if output.reading.attention is None:
-                raise AcmnError("this run's model has no tree to intervene in")
-            rows = dataset.node_rows(batch, 0, 0)
-            edits = intervene(tree, rows, output.reading.cells.shape, pin or {}, silence)
-            output = self.forward(batch._replace(edits=edits))
-        return next(self._answers(dataset, [tree], batch, output))
+        plain = next(self._answers(dataset, [given], batch, output))
+        if not (pin or silence or tree):
+            return plain
+
+        silenced = [find_node(given, name) for name in ([silence] if isinstance(silence, str) else silence)]
+        pinned = {find_node(given, name): place for name, place in (pin or {}).items()}
+        before = self.ask(image, text) if tree and text.strip() else plain
+        intervention = Intervention(pinned, silenced, tree is not None, before.answer, before.confidence)
+        if not (pinned or silenced):
+            return replace(plain, intervention=intervention)
+        if output.reading.attention is None:
+            raise AcmnError("this run's model has no tree to intervene in")
+        edits = intervene(given, dataset.node_rows(batch, 0, 0), output.reading.cells.shape, pinned, silenced)
+        batch = batch._replace(edits=edits)
+        edited = next(self._answers(dataset, [given], batch, self.forward(batch)))
+        return replace(edited, intervention=intervention)
 
     def among(self, choices: Sequence[str]) -> "Predictor":
         """The same model, choosing among these answers. They may be any that it has never seen."""
@@ -295,53 +308,36 @@ class Predictor:
         reading = output.reading
         ids = output.scores.cpu().argsort(descending=True, stable=True)
         probabilities = self._probabilities_in(dataset)(batch.examples, output).gather(1, ids)
-        attention = masks = None
-        if reading.attention is not None and reading.mask is not None:
-            attention = scatter_to_grid(reading.attention, 0, batch, reading.cells).reshape(
-                -1, *reading.cells.shape
-            )
-            masks = scatter_to_grid(reading.mask, 1, batch, reading.cells).reshape(attention.shape)
+        maps = NodeMaps(batch, reading)
         answer_maps = self.model.head.read_map(reading)
-        is_unmatched = matches_nothing(batch.forest, reading.cells).tolist()
         node_probabilities = None if output.node_scores is None else output.node_scores.softmax(-1).tolist()
 
         for position, index in enumerate(batch.examples.tolist()):
             example = dataset.split.examples[index]
-            row_of = dict(enumerate(dataset.node_rows(batch, position, index)))
+            tree = trees[index]
+            rows = dataset.node_rows(batch, position, index).tolist()
             names = [self.answers[id] for id in ids[position].tolist()]
             ranked = dict(zip(names, probabilities[position].tolist(), strict=True))
             picture = dataset.split.pictures[example.picture]
             picture = self.preprocessor.image_input.depict(picture, dataset.images[example.picture])
+            attention, masks, unmatched = maps.of_tree(tree, rows)
             yield Answer(
                 answer=names[0],
                 confidence=ranked[names[0]],
-                unknown_words=self.preprocessor.unknown(trees[index].parse.words),
-                read_as=self.preprocessor.read_as(trees[index].parse.words),
+                unknown_words=self.preprocessor.unknown(tree.parse.words),
+                read_as=self.preprocessor.read_as(tree.parse.words),
                 probabilities=ranked,
                 example=example,
                 picture=picture,
-                layout=trees[index],
-                attention=_by_node(attention, row_of),
-                masks=_by_node(masks, row_of),
+                layout=tree,
+                attention=attention,
+                masks=masks,
                 node_probabilities={
-                    node: dict(zip(self.answers, own, strict=True))
-                    for node, own in _by_node(node_probabilities, row_of).items()
+                    node: dict(zip(self.answers, node_probabilities[row], strict=True))
+                    for node, row in enumerate(rows)
+                    if node_probabilities
                 },
                 region=self.region_of(picture, names[0]),
                 answer_map=None if answer_maps is None else answer_maps[position].detach().cpu().numpy(),
-                unmatched=[
-                    phrase_of(trees[index], node)
-                    for node, row in row_of.items()
-                    if is_unmatched[row] and names_a_thing(trees[index], node)
-                ],
+                unmatched_nodes=unmatched,
             )
-
-
-def scatter_to_grid(maps: Tensor, elsewhere: float, batch: Batch, cells: Cells) -> np.ndarray:
-    """nodes cells, for the cells that the encoder kept -> nodes cells, for all of the input's"""
-    whole = torch.full((len(maps), math.prod(cells.shape)), float(elsewhere))
-    return whole.scatter_(1, cells.origin.cpu()[batch.forest.image], maps.float().cpu()).numpy()
-
-
-def _by_node(by_row: Any, row_of: Mapping[int, int]) -> dict[int, Any]:
-    return {} if by_row is None else {node: by_row[row] for node, row in row_of.items()}

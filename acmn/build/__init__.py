@@ -22,13 +22,11 @@ def build_trunk(config: Config, sizes: Sizes) -> Trunk:
     return ReGAT(trunk, config.model.cell) if config.model.regat else trunk
 
 
-def build_classifier(config: Config, sizes: Sizes) -> Model:
-    """A trunk under the paper's answer MLP."""
+def build_classifier(config: Config, sizes: Sizes, kind: type[Classifier] = Classifier) -> Model:
+    """A trunk under the paper's answer MLP, or a `kind` of it."""
     trunk = build_trunk(config, sizes)
     binding = config.train.binding if trunk.has_attention else 0.0
-    head = Classifier(
-        trunk.summary_width, config.model.classifier, sizes.answers, binding, config.model.dropout
-    )
+    head = kind(trunk.summary_width, config.model.classifier, sizes.answers, binding, config.model.dropout)
     return Model(trunk, head)
 
 

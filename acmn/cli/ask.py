@@ -1,7 +1,9 @@
-"""The commands about one question: ask, explain, describe and parse."""
+"""The commands about one question: ask, explain, serve, describe and parse."""
 
 import argparse
 import json
+import socket
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,6 +40,11 @@ def add_commands(commands: Commands) -> None:
     command.add_argument("--wrong", action="store_true", help="only those answered wrongly")
     command.add_argument("--limit", type=int, default=200, help="at most this many (default 200)")
 
+    command = commands.add("serve", serve, opens_run=True)
+    command.add_argument(
+        "--port", type=int, default=8000, help="on localhost (default 8000); 0 takes a free one"
+    )
+
     command = commands.add("describe", describe, opens_run=True)
     command.add_argument("image", type=Path, help="the JSON of a scene or of boxes, or an image")
     command.add_argument("region", type=_place, help="its number, or x,y,width,height in pixels")
@@ -64,6 +71,8 @@ def ask(arguments: Arguments) -> None:
     for node in answer.node_probabilities:
         label, probability = answer.verdict(node)
         print(f"{label:>10} {probability:4.0%}  {answer.layout.label(node)}")
+    if answer.intervention:
+        print(f"\n{answer.describe_intervention()}")
     if answer.unmatched:
         print(f"\nNothing in the image matches: {', '.join(answer.unmatched)}")
     if answer.unknown_words:
@@ -74,7 +83,7 @@ def explain(arguments: Arguments) -> None:
     """Draw the reasoning for a question, or for a split's."""
     from acmn.data.pictures import files_of
     from acmn.evaluation.choice import chosen_split
-    from acmn.evaluation.gallery import choose
+    from acmn.evaluation.gallery import choose, with_astray_nodes
     from acmn.explain import check_suffix, save
     from acmn.run import RunFolder
 
@@ -94,7 +103,7 @@ def explain(arguments: Arguments) -> None:
         splits, split = chosen_split(run.members()[0], predictor.config, data_options, arguments.split)
         output = guarded(arguments, inputs_of(run, splits.config, *splits.already_read()))
         chosen = choose(predictor, split, arguments.id, arguments.type, arguments.wrong, arguments.limit)
-        answers = predictor.explain(chosen)
+        answers = with_astray_nodes(predictor.explain(chosen), splits, chosen)
     else:
         output = guarded(
             arguments, [*inputs_of(run, predictor.config), *files_of(arguments.image), arguments.tree]
@@ -107,6 +116,25 @@ def explain(arguments: Arguments) -> None:
         else f"{len(answers)} questions"
     )
     print(f"{drawn}, drawn in {arguments.out}")
+
+
+def serve(arguments: Arguments) -> None:
+    """Open the page live, on this machine alone."""
+    if not find_spec("flask"):
+        raise AcmnError('serve needs Flask; install acmn with its extra, as in pip install ".[serve]"')
+    from werkzeug.serving import make_server
+
+    from acmn.run import RunFolder
+    from acmn.serve import HOST, build_app
+
+    app = build_app(RunFolder(arguments.run).members()[0], open_predictor(arguments, arguments.run))
+    try:
+        listener = socket.create_server((HOST, arguments.port))
+    except (OSError, OverflowError) as fault:
+        raise AcmnError(f"cannot listen on port {arguments.port} ({fault}); choose another --port") from None
+    server = make_server(HOST, arguments.port, app, threaded=True, fd=listener.fileno())
+    print(f"Open http://{HOST}:{listener.getsockname()[1]}/ and press Ctrl-C to stop", flush=True)
+    server.serve_forever()
 
 
 def describe(arguments: Arguments) -> None:

@@ -38,7 +38,7 @@ class Corpus:
         sizes = array("i")  # and its nodes
         tokens = array("i")
         owners, anchors, parents, depths, relations, kinds, nouns = (array("h") for _ in range(7))
-        word_roles, node_roles, are_sets = (array("b") for _ in range(3))
+        word_roles, node_roles, are_sets, links = (array("b") for _ in range(4))
         for tree in trees:
             words = list(map(read, tree.parse.words))
             own_roles = roles_of_words(words, tree.parse.tags)
@@ -46,8 +46,9 @@ class Corpus:
                 tree, [a or b.lower() for a, b in zip(words, tree.parse.words, strict=True)], own_roles
             )
             word_roles.extend(own_roles)
-            node_roles.extend(of_nodes[0])
-            are_sets.extend(of_nodes[1])
+            node_roles.extend(of_nodes.roles)
+            are_sets.extend(of_nodes.are_sets)
+            links.extend(of_nodes.links)
             lengths.append(len(tree.owners))
             sizes.append(len(tree.anchors))
             tokens.extend(encode(tree.parse.words))
@@ -73,6 +74,7 @@ class Corpus:
         self._kinds = np.asarray(kinds)
         self._word_roles = np.asarray(word_roles)
         self._node_roles = np.asarray(node_roles)
+        self._links = np.asarray(links)
         self._is_set = np.asarray(are_sets, bool)
         self._is_noun_or_root = np.asarray(nouns, bool) | (self._parents < 0)
 
@@ -108,6 +110,7 @@ class Corpus:
             own_slots=own_slots,
             phrases=self.phrases and torch.from_numpy(self.phrases.table[self.phrases.of_nodes[stored]]),
             role=_long(self._node_roles[stored]),
+            link=_long(self._links[stored]),
             is_set=torch.from_numpy(self._is_set[stored]),
         )
         return texts, forest

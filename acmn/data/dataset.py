@@ -12,6 +12,7 @@ from torch.utils import data
 from acmn.data.answers import answer_key
 from acmn.data.collate import Corpus
 from acmn.data.example import Example, Split
+from acmn.data.inputs.base import mirrored
 from acmn.data.inputs.frozen import WORDS
 from acmn.data.io.feature_cache import RaggedArray
 from acmn.errors import AcmnError
@@ -44,7 +45,8 @@ class Dataset(data.Dataset[Batch]):
         self.streams = streams or {}
         self.target_ids, self.soft_targets = _targets(split.examples, answers)
         self.tree_of_example = tree_of_example
-        self._pictures = np.array([example.picture for example in split.examples])
+        # A picture's mirror image is one more picture, after all the others.
+        self._pictures = np.array([e.picture + len(images) * e.is_mirrored for e in split.examples])
 
     def __len__(self) -> int:
         return len(self._pictures)
@@ -63,10 +65,11 @@ class Dataset(data.Dataset[Batch]):
             order = np.argsort(self._pictures, kind="stable")
         else:
             within_image = random.random(len(self))
-            rank = random.permutation(len(self.images))[self._pictures]
+            count = max(len(self.images), self._pictures.max() + 1)
+            rank = random.permutation(count)[self._pictures]
             # Or many steps in a row would learn from one image.
             is_crowded = np.bincount(self._pictures)[self._pictures] > MAX_KEPT_TOGETHER
-            rank[is_crowded] = random.integers(len(self.images), size=is_crowded.sum())
+            rank[is_crowded] = random.integers(count, size=is_crowded.sum())
             order = np.lexsort((within_image, rank))
         return np.split(order, range(batch_size, len(order), batch_size))
 
@@ -84,7 +87,12 @@ class Dataset(data.Dataset[Batch]):
     def batch(self, examples: np.ndarray) -> Batch:
         """These examples, with each of their images once."""
         pictures, image_of_example = np.unique(self._pictures[examples], return_inverse=True)
-        images = torch.from_numpy(self.images[pictures])
+        is_mirrored = pictures >= len(self.images)
+        pictures = pictures % len(self.images)
+        rows = self.images[pictures]
+        if is_mirrored.any():
+            rows[is_mirrored] = mirrored(rows[is_mirrored])
+        images = torch.from_numpy(rows)
         if images.is_floating_point():
             is_broken = ~images.flatten(1).sum(1, dtype=torch.float32).isfinite()
             if is_broken.any():

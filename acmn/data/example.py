@@ -24,6 +24,7 @@ class Example(NamedTuple):
     references: tuple[str, ...] = ()  # what each of several people answered
     source: str = ""  # its file or sheet, if not the split's own
     accepted: tuple[str, ...] = ()  # if `answer` is a box, the cells that overlap it enough
+    is_mirrored: bool = False  # whether it is asked of its picture's regions with left and right exchanged
 
     def credit(self, answer: str) -> float:
         """The score of this answer, from 0 to 1."""
@@ -48,6 +49,9 @@ class Grounding(NamedTuple):
 
     places: np.ndarray  # objects xy, as fractions of the image
     referents: Callable[[Sequence[str]], dict[int, int]]  # the question's words -> {word: object}
+    involved: frozenset[int] | None = None  # every object that has a part in the answer
+    #: The question's words, one of its `referents` and another object -> the answer then, if there is one.
+    if_pinned: Callable[[Sequence[str], int, int], str | None] | None = None
 
 
 class PictureKey(NamedTuple):

@@ -1,8 +1,8 @@
-"""Are the pictures true? Two checks of the attention, each beside what chance would give."""
+"""Are the pictures true? Checks of the attention: where it points, and what the answer depends on."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import torch
@@ -10,13 +10,15 @@ from torch.nn import functional as F
 
 from acmn.data.dataset import Dataset
 from acmn.data.example import Grounding
+from acmn.evaluation.true_maps import Grounded, score_maps, score_pins
 from acmn.head import Output
 from acmn.model.batch import ABSENT, Batch
-from acmn.predictor import INFERENCE_BATCH, Predictor, scatter_to_grid
-from parsers import Tree
+from acmn.model.tree.maps import finds_nothing, has_no_map, scatter_to_grid
+from acmn.predictor import INFERENCE_BATCH, Predictor
 
 MAX_QUESTIONS = 20_000
 MAX_DELETIONS = 2_000  # each needs its own pass through the image encoder
+MAX_PINS = 2_000
 DELETION_BATCH = 64
 # A node attends to the cells that have at least this share of its peak.
 ATTENDED = 0.5
@@ -27,6 +29,7 @@ def faithfulness(
 ) -> dict[str, float]:
     """Empty for a baseline, which has no attention to check."""
     random = np.random.default_rng(0)
+    pin_random = np.random.default_rng(1)
     outcomes: dict[str, list[float]] = defaultdict(list)
     for examples in dataset.plan(INFERENCE_BATCH, random)[: math.ceil(MAX_QUESTIONS / INFERENCE_BATCH)]:
         batch = dataset.batch(examples)
@@ -34,44 +37,33 @@ def faithfulness(
         if output.reading.attention is None:
             return {}
         attention = scatter_to_grid(output.reading.attention, 0, batch, output.reading.cells)
-        if groundings:
-            trees = predictor.preprocessor.trees(dataset.split.only_examples(examples.tolist()))
-            known = [groundings.get(dataset.split.examples[index].row) for index in examples]
-            for hit, chance in _point(
-                dataset, examples, trees, known, batch, attention, output.reading.cells.shape
-            ):
-                outcomes["pointing/accuracy"].append(hit)
-                outcomes["pointing/chance"].append(chance)
+        if questions := _grounded(predictor, dataset, batch, groundings):
+            shape = output.reading.cells.shape
+            is_drawn = ~(has_no_map(batch, output.reading) | finds_nothing(batch, output.reading))
+            for key, own in score_maps(questions, attention, is_drawn, shape).items():
+                outcomes[key] += own
+            if len(outcomes["pins/followed"]) < MAX_PINS:
+                outcomes["pins/followed"] += score_pins(predictor, batch, questions, shape, pin_random)
         if len(outcomes["deletion/attended"]) < MAX_DELETIONS:
             for name, deleted in _deletions(batch, output, attention, random).items():
                 answers = _answers_without(predictor, dataset, examples, batch, deleted)
                 outcomes[f"deletion/{name}"] += (answers != output.scores.argmax(-1)).tolist()
-    return {key: float(np.mean(values)) for key, values in sorted(outcomes.items())}
+    return {key: float(np.mean(values)) for key, values in sorted(outcomes.items()) if values}
 
 
-def _point(
-    dataset: Dataset,
-    examples: np.ndarray,
-    trees: Sequence[Tree],
-    groundings: Sequence[Grounding | None],
-    batch: Batch,
-    attention: np.ndarray,
-    shape: tuple[int, ...],
-) -> Iterator[tuple[bool, float]]:
-    """For each noun that names one object: is that the object nearest to its node's peak?"""
-    peaks = attention.argmax(1)
-    for position, (index, tree, grounding) in enumerate(zip(examples, trees, groundings, strict=True)):
-        if grounding is None:
-            continue
-        rows = dataset.node_rows(batch, position, index)
-        for word, named in grounding.referents(tree.parse.words).items():
-            pointed = peaks[rows[tree.owners[word]]]
-            if len(shape) == 2:
-                row, column = divmod(pointed, shape[1])
-                pointed = (
-                    np.square(grounding.places * shape[::-1] - (column + 0.5, row + 0.5)).sum(1).argmin()
-                )
-            yield pointed == named, 1 / len(grounding.places)
+def _grounded(
+    predictor: Predictor, dataset: Dataset, batch: Batch, groundings: Mapping[int, Grounding]
+) -> list[Grounded]:
+    if not groundings:
+        return []
+    indices = batch.examples.tolist()
+    split = dataset.split.only_examples(indices)
+    trees = predictor.preprocessor.trees(split)
+    return [
+        Grounded(at, tree, dataset.node_rows(batch, at, indices[at]), example.answer, groundings[example.row])
+        for at, (example, tree) in enumerate(zip(split.examples, trees, strict=True))
+        if example.row in groundings
+    ]
 
 
 def _deletions(

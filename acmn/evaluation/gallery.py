@@ -1,9 +1,13 @@
 """Choosing which of a split's examples to draw."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from acmn.answer import Answer
 from acmn.data.example import Split
+from acmn.data.splits import DataSplits
 from acmn.errors import AcmnError
+from acmn.evaluation.true_maps import first_astray
 from acmn.predictor import Predictor
 
 
@@ -30,3 +34,14 @@ def choose(
     if not chosen or limit < 1:
         raise AcmnError(f"no example of {split.source} is left to draw")
     return split.only_examples(chosen[:limit])
+
+
+def with_astray_nodes(answers: Sequence[Answer], splits: DataSplits, split: Split) -> list[Answer]:
+    """Each wrong answer says where it went astray, if the data knows its objects."""
+    groundings = splits.groundings(split) if any(answer.is_right is False for answer in answers) else {}
+    return [
+        replace(answer, astray=first_astray(answer, groundings[answer.example.row]))
+        if answer.is_right is False and answer.example.row in groundings
+        else answer
+        for answer in answers
+    ]

@@ -62,8 +62,10 @@ Shape = Box | Line | Text | Raster
 @dataclass
 class Group:
     shapes: list[Shape]
-    role: str = ""  # node, mask or answers, for the page to switch on and off
+    role: str = ""  # image, answers, node, mask or key, for the page to arrange and to switch on and off
     step: int = 0  # when the network gets to it
+    node: int | None = None  # a card's number
+    area: Box | None = None  # of a card's image
 
 
 @dataclass

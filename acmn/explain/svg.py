@@ -34,8 +34,13 @@ def svg(drawing: Drawing) -> str:
         '</defs><rect width="100%" height="100%" fill="#fff"/>',
     ]
     for group in drawing.groups:
-        parts.append(f'<g class="{group.role}" data-step="{group.step}">' if group.role else "<g>")
+        node = "" if group.node is None else f' data-node="{group.node}"'
+        parts.append(f'<g class="{group.role}" data-step="{group.step}"{node}>' if group.role else "<g>")
         parts += [_element(shape, names) for shape in group.shapes]
+        if group.area:  # It is invisible, and takes the clicks.
+            parts.append(
+                _element(group.area, names).replace("<rect", '<rect class="area" pointer-events="all"')
+            )
         parts.append("</g>")
     return "".join([*parts, "</svg>"])
 

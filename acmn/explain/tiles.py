@@ -1,6 +1,6 @@
 """A node's attention and mask, drawn over an image, its boxes, a scene's floor plan or a description."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -11,14 +11,19 @@ from acmn.data.inputs.scenes import attributes_of, scene_regions
 from acmn.data.pictures import Caption, Picture, Regions, is_json, open_image
 from acmn.explain.drawing import DIM, INK, Box, Line, Raster, Shape, Text, printable
 from acmn.explain.reasoning import Reasoning
+from acmn.model.tree.interventions import Place
 
 WIDTH = 132.0
 MAX_HEIGHT = 170.0
 MAX_PIXELS_A_SIDE = 400  # pixels along the longer side: over 200 dots an inch
 VEIL = 0.58
+FADE = 0.8
 HIGHLIGHT = "#ff2d95"
 MASK = "#d1242f"
 NOTICEABLE = 0.15
+# On a grid, cells with this share of the peak are outlined, so that a set shows as a set.
+OUTLINED = 0.4
+MAX_OUTLINES = 12
 TOP_ANSWERS = 3
 VEIL_PIXELS = 96
 PAINTS = {
@@ -46,8 +51,30 @@ class Tile:
         """The picture above the tree."""
         return self.attention(x, y, answer.answer_map)
 
+    def plain(self, x: float, y: float) -> list[Shape]:
+        """With nothing marked."""
+        return self.attention(x, y, None)
+
+    def without_map(self, x: float, y: float, is_dark: bool) -> list[Shape]:
+        """Veiled all over where nothing matches, and faded where nothing is looked for."""
+        cover = Box(x, y, self.width, self.height, "#000000" if is_dark else "#ffffff")
+        return [*self.plain(x, y), cover._replace(opacity=VEIL if is_dark else FADE)]
+
     def spots(self, shape: tuple[int, ...]) -> np.ndarray:
         raise NotImplementedError
+
+    def point_of(self, place: Place, shape: tuple[int, ...]) -> tuple[float, float]:
+        """Where a pin is on the tile."""
+        if not isinstance(place, Sequence):
+            return tuple(self.spots(shape)[place, :2].tolist())
+        return tuple((np.array(place) * (self.width, self.height)).tolist())
+
+    def place_at(self, across: float, down: float, shape: tuple[int, ...]) -> Place:
+        """The pin for a click, which is given in fractions of the tile. Of regions, the nearest is meant."""
+        if len(shape) == 2:
+            return across, down
+        offsets = self.spots(shape)[:, :2] - (across * self.width, down * self.height)
+        return int(np.square(offsets).sum(1).argmin())
 
     def mask(self, x: float, y: float, mask: np.ndarray) -> list[Shape]:
         """A cross on each hidden cell, as strong as it is hidden."""
@@ -68,18 +95,21 @@ class ImageTile(Tile):
         self.image.thumbnail((MAX_PIXELS_A_SIDE, MAX_PIXELS_A_SIDE))
 
     def attention(self, x: float, y: float, weights: np.ndarray | None) -> list[Shape]:
-        """The image, veiled where attention is low, with the peak's cell outlined."""
+        """The image, veiled where attention is low, with the highest cells outlined."""
         frame = x, y, self.width, self.height
         if weights is None:
             return [Raster(*frame, self.image)]
         veil = np.zeros((*weights.shape, 4), np.uint8)
         veil[..., 3] = 255 * VEIL * (1 - weights / weights.max())
-        row, column = np.unravel_index(weights.argmax(), weights.shape)
-        wide, tall = self.width / weights.shape[1], self.height / weights.shape[0]
-        peak = Box(
-            float(x + column * wide), float(y + row * tall), wide, tall, stroke=HIGHLIGHT, thickness=1.4
-        )
-        return [Raster(*frame, self.image), Raster(*frame, Image.fromarray(veil)), peak]
+        wide = self.width / weights.shape[1]
+        tall = self.height / weights.shape[0]
+        strongest = np.argsort(-weights, axis=None, kind="stable")[:MAX_OUTLINES]
+        outlines = [
+            Box(x + column * wide, y + row * tall, wide, tall, stroke=HIGHLIGHT, thickness=1.4)
+            for row, column in np.column_stack(np.unravel_index(strongest, weights.shape)).tolist()
+            if weights[row, column] >= OUTLINED * weights.max()
+        ]
+        return [Raster(*frame, self.image), Raster(*frame, Image.fromarray(veil)), *outlines]
 
     def spots(self, shape: tuple[int, ...]) -> np.ndarray:
         wide, tall = self.width / shape[1], self.height / shape[0]
@@ -165,6 +195,9 @@ class BoxTile(ImageTile):
             outline = self._outline(x, y, number)
             shapes.append(outline._replace(stroke=HIGHLIGHT, thickness=2, opacity=float(strengths[number])))
         return shapes
+
+    def plain(self, x: float, y: float) -> list[Shape]:
+        return super().attention(x, y, None)
 
     def _veil(self, strengths: np.ndarray) -> Image.Image:
         centres = (np.arange(VEIL_PIXELS) + 0.5) / VEIL_PIXELS

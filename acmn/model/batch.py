@@ -25,10 +25,19 @@ class NodeRole(IntEnum):
     """Where a node's map comes from, in `CausalFindAndRelate`."""
 
     FINDS = 0  # "the red cube"
-    PREDICATES = 1  # it finds, and has a subject: "are behind the cube"
-    CHOOSES = 2  # among what its children hold: "have", over "how many cubes" and "the same size"
-    SHOWS = 3  # its only child's map: "the color", over "of the cube"
-    BLIND = 4  # it has no map: "what color"
+    PREDICATES = 1  # it finds among its subject's objects: "are red cubes"
+    LOCATES = 2  # it finds what its subject is placed by: "are behind the cube"
+    CHOOSES = 3  # among what its children hold: "have", over "how many cubes" and "the same size"
+    SHOWS = 4  # its only child's map: "the color", over "of the cube"
+    BLIND = 5  # it has no map: "what color"
+
+
+class Link(IntEnum):
+    """How a node's set bears on its parent's."""
+
+    OTHER = 0
+    SUBJECT = 1
+    ALTERNATIVE = 2  # "or small balls"
 
 
 class Texts(NamedTuple):
@@ -65,6 +74,7 @@ class Forest(NamedTuple):
     #: nodes queries channels. For the open input: each node's word, its phrase, and its whole text twice.
     phrases: Tensor | None = None
     role: Tensor | None = None  # nodes: a NodeRole
+    link: Tensor | None = None  # nodes: a Link
     is_set: Tensor | None = None  # nodes: whether it stands for several objects
     #: nodes width. The summed embeddings of its describing and its denying words, from the text encoder.
     descriptions: Tensor | None = None
@@ -76,6 +86,12 @@ class Edits(NamedTuple):
     silenced: Tensor  # nodes: whether its parent hears nothing from it
     pinned: Tensor  # nodes: whether `scores` replace its own
     scores: Tensor  # nodes cells
+
+    @classmethod
+    def none(cls, nodes: int, cells: int) -> "Edits":
+        """To be filled in."""
+        silenced, pinned = torch.zeros(2, nodes, dtype=torch.bool)
+        return cls(silenced, pinned, torch.zeros(nodes, cells))
 
 
 class Targets(NamedTuple):
@@ -140,6 +156,7 @@ class Roots(NamedTuple):
     image: Tensor  # examples
     words: Tensor  # examples words: the ids of the text's
     evidence: Tensor  # examples channels cells: what the root would tell a parent
+    size: Tensor | None = None  # examples: of the root's set, from an attention that has one
 
 
 class Reading(NamedTuple):
@@ -154,3 +171,5 @@ class Reading(NamedTuple):
     logits: Tensor | None = None  # nodes cells: what the attention is the softmax of
     states: Tensor | None = None  # nodes width: h_out
     root: Roots | None = None
+    #: nodes: whether each found anything, from an attention under which the nodes keep to their roles
+    has_found: Tensor | None = None

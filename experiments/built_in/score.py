@@ -22,10 +22,12 @@ from experiments.photographs import NO_TREE
 
 ANSWER_TYPES = ("yes/no", "number", "other")
 REFERRING_SETS = ("refcoco", "refcoco+", "refcocog")
+# With the preset's own values for the options that could not act.
 QUESTION_ONLY = {
     "model.variant": "question-only",
     "image.input": "none",
     "image.boxes": 64,
+    "data.mirror": True,
     "model.state": 64,
 }
 

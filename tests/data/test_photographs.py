@@ -1,3 +1,5 @@
+from random import Random
+
 import numpy as np
 import pytest
 import torch
@@ -9,14 +11,21 @@ from skimage import data
 from acmn import AcmnError
 from acmn.config import resolve
 from acmn.data.boxes import suppress
+from acmn.data.collate import Corpus
+from acmn.data.dataset import Dataset
+from acmn.data.example import Example, Split
 from acmn.data.formats import sort_of_clevr
-from acmn.data.inputs.base import boxes_in
+from acmn.data.inputs.base import boxes_in, region_rows
 from acmn.data.inputs.open_vocabulary.colours import COLOURS, colours_of
 from acmn.data.inputs.open_vocabulary.input import OpenInput
 from acmn.data.inputs.open_vocabulary.photographs import are_photographs
+from acmn.data.io.feature_cache import RaggedArray
 from acmn.data.splits import DataSplits
+from acmn.data.vocabulary import Vocabulary
+from acmn.heads.answer.mirroring import with_mirrored
 from acmn.model.encoders.geometry import overlap
 from tests import samples
+from tests.support import random_tree
 
 CPU = torch.device("cpu")
 
@@ -79,6 +88,21 @@ def test_suppression_keeps_the_best_box_and_no_two_that_overlap(seed, most):
 def test_the_cells_are_the_best_boxes_and_then_the_whole_image(open_input):
     cells = OpenInput(resolve("table", open_input), CPU).cells_of(data.coffee())
     assert 1 < len(cells) <= 7 and boxes_in(cells)[-1].tolist() == [0, 0, 1, 1]
+
+
+def test_a_mirrored_question_is_asked_of_mirrored_boxes():
+    examples = [
+        Example("0", 0, "What is Left of the rightmost cup?", "lamp"),
+        Example("1", 0, "Where?", "left"),
+    ]
+    split = with_mirrored(Split("train", "", examples, [None]))
+    assert [example.text for example in split.examples[2:]] == ["What is right of the leftmost cup?"]
+    box = np.array([[0.125, 0.25, 0.5, 1]])
+    images = RaggedArray.of([region_rows(box, np.ones((1, 2)))])
+    corpus = Corpus([random_tree(Random(0), 3)], Vocabulary().encode)
+    batch = Dataset(split, corpus, np.zeros(3, int), images, ["lamp"]).batch(np.arange(3))
+    turned = region_rows(np.array([[0.5, 0.25, 0.875, 1]]), np.ones((1, 2)))
+    np.testing.assert_array_equal(batch.images[batch.image_of_example], [images[0], images[0], turned])
 
 
 def test_a_model_of_another_kind_or_one_that_is_not_there_is_refused(open_input, models, tmp_path):

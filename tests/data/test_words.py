@@ -57,7 +57,7 @@ def roles_in(text):
     (tree,) = acmn.parse([text])
     words = [word.lower() for word in tree.parse.words]
     word_roles = roles_of_words(words, tree.parse.tags)
-    node_roles, _ = roles_of_nodes(tree, words, word_roles)
+    node_roles = roles_of_nodes(tree, words, word_roles).roles
     by_node = {words[anchor]: role.name for anchor, role in zip(tree.anchors, node_roles, strict=True)}
     return dict(zip(words, word_roles, strict=True)), by_node
 
@@ -68,7 +68,7 @@ def roles_in(text):
         ("What is the color of the dog?", {"what": "SHOWS", "color": "SHOWS", "dog": "FINDS"}),
         ("How many things have the same size as the car?", {"things": "BLIND", "have": "CHOOSES"}),
         ("Is the red shape on the left?", {"shape": "FINDS", "left": "SHOWS"}),
-        ("How many cups are behind the plate?", {"cups": "FINDS", "plate": "PREDICATES"}),
+        ("How many cups are behind the plate?", {"cups": "FINDS", "plate": "LOCATES"}),
         ("What is closest to the lamp?", {"closest": "FINDS"}),
     ],
 )

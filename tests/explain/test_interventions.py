@@ -7,6 +7,9 @@ import acmn
 from acmn import AcmnError
 from acmn.data.splits import DataSplits
 from acmn.evaluation.faithfulness import faithfulness
+from acmn.evaluation.true_maps import first_astray
+from acmn.explain.drawing import Text
+from acmn.explain.layout import draw
 from acmn.model.tree.interventions import find_node
 from parsers import format_tree, make_tree
 from tests.support import make_scene, reported_split
@@ -60,6 +63,57 @@ def test_the_command_line_takes_pins_and_a_corrected_tree(command, scene_run, pr
     assert corrected["confidence"] != json.loads(command(*ask))["confidence"]
 
 
+def test_an_intervention_is_told_in_the_answer_its_json_and_its_picture(
+    predictor, command, scene_run, tmp_path
+):
+    plain = predictor.ask(SCENE, COUNT)
+    red = find_node(plain.layout, "red")
+    assert plain.intervention is None and "intervention" not in plain.to_json()
+    pinned = predictor.ask(SCENE, COUNT, pin={"red": 1})
+    assert pinned.to_json()["intervention"] == {
+        "pinned": {str(red): 1},
+        "silenced": [],
+        "reparsed": False,
+        "before": {"answer": "2", "confidence": plain.confidence},
+    }
+    assert {"pinned", "pinned here", "Before:", "After:"} <= set(words_in(pinned))
+    assert words_in(predictor.ask(SCENE, COUNT, silence=["red"])).count("silenced") == 3
+    assert predictor.ask(SCENE, COUNT, tree=plain.layout).intervention.is_reparsed
+    (tmp_path / "scene.json").write_text(json.dumps(SCENE))
+    printed = command("ask", scene_run, tmp_path / "scene.json", COUNT, "--pin", "red=1")
+    assert f"node {red} is pinned to object 1. Before: 2 (" in printed and "After: 0 (" in printed
+
+
+def words_in(answer):
+    return [shape.text for group in draw(answer).groups for shape in group.shapes if isinstance(shape, Text)]
+
+
+def test_under_a_pin_the_noun_s_own_words_cannot_reach_the_answer(predictor):
+    red, blue = (
+        predictor.ask(SCENE, COUNT.replace("red", colour), pin={colour: 2}) for colour in ("red", "blue")
+    )
+    assert red.probabilities == pytest.approx(blue.probabilities, abs=1e-5)
+
+
+def test_a_node_with_no_object_shows_its_child_s_map_or_none_and_a_counted_set_is_a_set(predictor):
+    shape = predictor.ask(SCENE, "What is the shape of the green object?").tree
+    assert [own["attention"].argmax() for own in shape.nodes.values()] == [2, 2, 2]
+    counting = predictor.ask(SCENE, COUNT)
+    maps = {own["word"]: own["attention"] for own in counting.tree.nodes.values()}
+    assert maps["things"] is None and counting.to_json()["tree"][0]["attention"] is None
+    assert maps["left"] == pytest.approx([0, 0.5, 0.5], abs=0.1)
+
+
+def test_a_wrong_answer_names_the_first_noun_that_left_its_object(predictor):
+    split = reported_split(predictor.config).only_examples([0])
+    grounding = DataSplits(predictor.config).groundings(split)[split.examples[0].row]
+    (answer,) = predictor.explain(split)
+    ((word, named),) = grounding.referents(answer.layout.parse.words).items()
+    node = answer.layout.owners[word]
+    moved = predictor.ask(answer.picture, answer.example.text, pin={node: (named + 1) % 3})
+    assert (first_astray(answer, grounding), first_astray(moved, grounding)) == (None, node)
+
+
 def test_a_bad_intervention_is_named(predictor):
     root = predictor.ask(SCENE, COUNT).layout.root
     for intervention, cause in [
@@ -79,6 +133,7 @@ def test_faithfulness_passes_true_groundings_and_fails_false_ones(predictor):
     dataset, groundings = predictor.prepare(split), DataSplits(predictor.config).groundings(split)
     scores = faithfulness(predictor, dataset, groundings)
     assert scores["pointing/accuracy"] > 0.95 and 1 / 4 < scores["pointing/chance"] < 1 / 3
+    assert scores["maps/all_true"] > 0.9 and scores["pins/followed"] > 0.9
     assert scores["deletion/attended"] > scores["deletion/random"]
 
     def shifted(grounding):
@@ -88,3 +143,8 @@ def test_faithfulness_passes_true_groundings_and_fails_false_ones(predictor):
 
     wrong = {row: shifted(grounding) for row, grounding in groundings.items()}
     assert faithfulness(predictor, dataset, wrong)["pointing/accuracy"] < 0.05
+    false = {
+        row: own._replace(involved=frozenset(), if_pinned=lambda *_: "9") for row, own in groundings.items()
+    }
+    scores = faithfulness(predictor, dataset, false)
+    assert scores["maps/all_true"] == scores["pins/followed"] == 0

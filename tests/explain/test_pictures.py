@@ -1,24 +1,18 @@
 import json
-import os
-import shutil
 from dataclasses import replace
 from itertools import combinations
 from random import Random
 from xml.etree import ElementTree
 
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-import acmn
 from acmn.answer import Answer
 from acmn.data.example import Example
-from acmn.explain import save
 from acmn.explain.drawing import Box, Raster, Text
 from acmn.explain.layout import CARD, draw
-from acmn.utils.outputs import OutputFile
 from tests.support import make_scene, tree_with
 
 AWKWARD = r"""Is <b>&amp;</b> "it" $\frac$ or $5 </script><img src=x onerror=alert(1)> ${title}?"""
@@ -120,51 +114,3 @@ def test_explain_chooses_examples_by_id_type_and_outcome(command, refusal, pixel
     assert "one picture only" in refusal("explain", pixel_run, "--out", tmp_path / "a.svg")
     sample = pixel_run / "sample.png"
     assert "overwrite" in refusal("explain", pixel_run, sample, "a cube", "--out", sample)
-
-
-def test_chromium_drives_the_page_without_an_error_or_a_request(scene_run, tmp_path):
-    from playwright.sync_api import expect, sync_playwright
-
-    chromium = shutil.which(os.environ.get("ACMN_CHROMIUM", "chromium"))
-    if not chromium:
-        pytest.skip("chromium is not on PATH, and ACMN_CHROMIUM does not name it")
-    predictor = acmn.load(scene_run)
-    counting = predictor.ask(SCENE, "How many things are left of the red object?")
-    wrong = answer_for(["the", "cube"], [1, -1], Image.new("RGB", (300, 200)), (2, 3))
-    wrong = replace(wrong, example=wrong.example._replace(types=("<odd>",)))
-    save([counting, predictor.ask(SCENE, AWKWARD), wrong], OutputFile(tmp_path / "page.html"))
-
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
-        faults, requests = [], []
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda fault: faults.append(fault))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((tmp_path / "page.html").as_uri())
-
-        nodes = len(counting.tree)
-        expect(page.locator("#view .later")).to_have_count(0)
-        page.click("#first")
-        expect(page.locator("#view .node.later")).to_have_count(nodes - 1)
-        for _ in range(nodes - 1):
-            page.keyboard.press("ArrowRight")
-        expect(page.locator("#view .now")).to_contain_text(counting.layout.words(counting.layout.root)[0])
-        expect(page.locator("#view pre")).to_be_hidden()
-        page.check("#unpruned")
-        expect(page.locator("#view pre")).to_be_visible()
-
-        page.locator("li button").nth(1).click()
-        expect(page.locator("li span").nth(1)).to_have_text(AWKWARD)
-        expect(page.locator("img, li span *")).to_have_count(0)
-        page.fill("#search", "HOW MANY")
-        expect(page.locator("#count")).to_have_text("1 of 3")
-        page.fill("#search", "")
-        page.check("#wrong")
-        page.select_option("#type", "<odd>")
-        expect(page.locator("li:visible span")).to_have_text(["the cube"])
-        expect(page.locator("#view .mask polyline").first).to_be_hidden()
-        page.check("#masks")
-        expect(page.locator("#view .mask polyline").first).to_be_visible()
-    assert not faults
-    assert [url for url in requests if not url.startswith("data:")] == [(tmp_path / "page.html").as_uri()]

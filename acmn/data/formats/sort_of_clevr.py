@@ -71,11 +71,26 @@ def _picture(centres: np.ndarray, shapes: np.ndarray, with_boxes: bool) -> Pictu
 def ground(config: Config, split: Split) -> dict[int, Grounding]:
     """Keyed by an example's row."""
     groundings = (
-        Grounding((centres + 0.5) / SIZE, partial(_referents, subject, centres))
-        for centres, _, questions in _generate(config, split.name)
-        for subject, _, _ in questions
+        _grounding(subject, kind, centres, shapes)
+        for centres, shapes, questions in _generate(config, split.name)
+        for subject, _, (_, kind) in questions
     )
     return dict(enumerate(groundings))
+
+
+def _grounding(subject: int, kind: str, centres: np.ndarray, shapes: np.ndarray) -> Grounding:
+    involved = {subject}
+    if kind == "count":
+        involved |= set(np.flatnonzero(shapes == shapes[subject]).tolist())
+    elif kind in WORDINGS["relational"]:
+        involved.add(_extremes(subject, centres)[kind])
+
+    def if_pinned(words: Sequence[str], word: int, item: int) -> str:
+        is_subject = words[word - 1] in COLOURS
+        return answers_about(item, centres, shapes)[kind if is_subject else "shape"]
+
+    places = (centres + 0.5) / SIZE
+    return Grounding(places, partial(_referents, subject, centres), frozenset(involved), if_pinned)
 
 
 def _generate(config: Config, name: str) -> Iterator[tuple[np.ndarray, np.ndarray, list[Question]]]:

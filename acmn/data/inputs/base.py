@@ -103,6 +103,16 @@ def region_rows(boxes: np.ndarray, features: np.ndarray) -> np.ndarray:
     return np.column_stack([np.ones(len(boxes)), centres, boxes, area, features]).astype(np.float16)
 
 
+def mirrored(rows: np.ndarray) -> np.ndarray:
+    """... cells channels -> the same, with left and right exchanged in what `region_rows` laid out"""
+    is_real, x, left, right = (rows[..., column] for column in (0, 1, 3, 5))
+    turned = rows.copy()
+    turned[..., 1] = -x
+    turned[..., 3] = is_real - right
+    turned[..., 5] = is_real - left
+    return turned
+
+
 def boxes_in(rows: np.ndarray) -> np.ndarray:
     """cells channels -> cells 4: the boxes that `region_rows` was given"""
     return rows[:, 3:7].astype(float)

@@ -170,7 +170,9 @@ PHRASES = (
     rule(r"the", 0.03, "", "this", "that"),
     rule(r"^(?=\w)(\w+)", 0.08, f"(please|so|now|ok,|hey,|and|here,|in (this|the) {PICTURE},) {{1}}"),
     rule(
-        r"^(?=wh|how)(\w+)", 0.05, "(among|out of|of|from) (|all )(the|these) (|other )(things|shapes), {1}"
+        r"^(?=wh|how)(\w+)",
+        0.05,
+        "(among|out of|of|from) (|all )(the|these) (|other )(things|shapes|objects), {1}",
     ),
     rule(r"(\w+)$", 0.08, f"{{1}}(, please| here| exactly| in (this|the) {PICTURE})"),
 )

@@ -1,9 +1,13 @@
-"""Which words describe an object, and which nodes have an object of their own to find."""
+"""Which words describe an object, and which nodes have an object of their own to find.
+
+Stored runs with causal maps were trained under these rules, so a change here needs an option of its own.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
-from acmn.model.batch import NodeRole, WordRole
+from acmn.model.batch import Link, NodeRole, WordRole
 from parsers import Tree
 from parsers.pruning import NOUN_TAGS
 
@@ -75,10 +79,16 @@ def is_among(word: str, nouns: frozenset[str]) -> bool:
     return word in nouns or word.removesuffix("s") in nouns
 
 
-def roles_of_nodes(
-    tree: Tree, words: Sequence[str], word_roles: Sequence[WordRole]
-) -> tuple[list[NodeRole], list[bool]]:
-    """Each node's role, and whether it stands for a set. `words` are as the model reads them."""
+class NodeRoles(NamedTuple):
+    """Each has an entry for each node."""
+
+    roles: list[NodeRole]
+    are_sets: list[bool]
+    links: list[Link]
+
+
+def roles_of_nodes(tree: Tree, words: Sequence[str], word_roles: Sequence[WordRole]) -> NodeRoles:
+    """`words` are as the model reads them."""
     nodes = range(len(tree.anchors))
     children: list[list[int]] = [[] for _ in nodes]
     owned: list[list[int]] = [[] for _ in nodes]
@@ -121,30 +131,46 @@ def roles_of_nodes(
             return not any(words[index] in OWNING_WORDS for index in owned[node])
         return relation.startswith(("acl", "amod", "advmod"))
 
+    def is_plural_set(node: int) -> bool:
+        return are_sets[node] and (roles[node] != NodeRole.BLIND or _is_plural(words[tree.anchors[node]]))
+
     def visit(node: int) -> None:
         for child in children[node]:
             visit(child)
         word = words[tree.anchors[node]]
         if has_object(node):
             is_noun = tree.parse.tags[tree.anchors[node]] in NOUN_TAGS
-            are_sets[node] = _is_plural(word) if is_noun else any(are_sets[own] for own in children[node])
+            is_counted = any(words[index] in COUNTING_WORDS for index in owned[node])
+            has_set = any(are_sets[own] for own in children[node])
+            are_sets[node] = is_counted or (_is_plural(word) if is_noun else has_set)
         elif all(roles[child] == NodeRole.BLIND for child in children[node]):
             roles[node] = NodeRole.BLIND
-            are_sets[node] = _is_plural(word) or word in COUNTING_WORDS
+            are_sets[node] = True
         elif len(children[node]) == 1:
             roles[node] = NodeRole.SHOWS
             are_sets[node] = are_sets[children[node][0]]
         else:
             roles[node] = NodeRole.CHOOSES
-            are_sets[node] = any(are_sets[child] for child in children[node]) and "which" not in words
+            is_counted = not COUNTING_WORDS.isdisjoint(words)
+            are_sets[node] = is_counted or ("which" not in words and any(map(is_plural_set, children[node])))
+
+    def link_of(node: int) -> Link:
+        if tree.relations[node].startswith("nsubj"):
+            return Link.SUBJECT
+        is_alternative = tree.relations[node] == "conj" and any(words[index] == "or" for index in owned[node])
+        return Link.ALTERNATIVE if is_alternative and roles[node] != NodeRole.BLIND else Link.OTHER
 
     visit(tree.root)
+    links = list(map(link_of, nodes))
     if NodeRole.FINDS not in roles:  # With no noun to go by, any node may look.
-        return [NodeRole.FINDS for _ in nodes], are_sets
+        is_counted = not COUNTING_WORDS.isdisjoint(words)
+        are_sets = [is_counted or _is_plural(words[anchor]) for anchor in tree.anchors]
+        return NodeRoles([NodeRole.FINDS for _ in nodes], are_sets, links)
     for node in nodes:
-        if roles[node] == NodeRole.FINDS and any(tree.relations[c] == "nsubj" for c in children[node]):
-            roles[node] = NodeRole.PREDICATES
-    return roles, are_sets
+        if roles[node] == NodeRole.FINDS and any(links[child] == Link.SUBJECT for child in children[node]):
+            has_preposition = any(tree.parse.relations[index] == "case" for index in owned[node])
+            roles[node] = NodeRole.LOCATES if has_preposition else NodeRole.PREDICATES
+    return NodeRoles(roles, are_sets, links)
 
 
 def _is_plural(noun: str) -> bool:

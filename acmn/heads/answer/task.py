@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from acmn.build import Sizes, build_classifier, build_trunk
+from acmn.build.tree import has_causal_maps
 from acmn.calibration import Calibration
 from acmn.config import Config
 from acmn.data.answers import answer_key
@@ -18,7 +19,9 @@ from acmn.data.inputs import ImageInput, input_class
 from acmn.data.splits import DataSplits
 from acmn.errors import AcmnError
 from acmn.head import Classifier, Model
+from acmn.heads.answer.counting import CountingClassifier
 from acmn.heads.answer.lessons import Lessons
+from acmn.heads.answer.mirroring import with_mirrored
 from acmn.heads.answer.mixing import can_generate_for, with_generated
 from acmn.heads.answer.open_answers import OpenAnswers
 from acmn.heads.answer.paraphrases import with_paraphrases
@@ -65,16 +68,21 @@ class Answering(Predictor):
     def build_augmentation(config: Config, image_input: ImageInput) -> Augmentation:
         share = config.data.paraphrases
         generated = config.data.generated if can_generate_for(image_input) else 0
+        mirrors = image_input.shares_text_space and config.data.mirror
 
         def augment(train: Split, answers: Sequence[str]) -> Split:
             train = with_generated(train, answers, image_input, generated) if generated else train
-            return with_paraphrases(train, answers, share) if share else train
+            train = with_paraphrases(train, answers, share) if share else train
+            return with_mirrored(train) if mirrors else train
 
         return augment
 
     def before_training(self) -> None:
         if isinstance(self.model.head, OpenAnswers):
             self._read_answers(self.model.head, cache_dir() / "features")
+        for module in self.model.modules():  # A remedy keeps the head inside itself.
+            if isinstance(module, CountingClassifier):
+                module.know_answers(self.answers)
 
     def calibrate(self, run: RunFolder, train: Dataset, held_out: Dataset) -> None:
         scores = torch.empty(len(held_out), len(self.answers))
@@ -130,7 +138,8 @@ class Answering(Predictor):
 def build_answerer(config: Config, sizes: Sizes) -> Model:
     """A tree on the open input matches each answer's text. Any other trunk gets the paper's classifier."""
     if not input_class(config).shares_text_space:
-        return build_classifier(config, sizes)
+        counts = config.model.variant == "default" and has_causal_maps(config)
+        return build_classifier(config, sizes, CountingClassifier if counts else Classifier)
     trunk = build_trunk(config, sizes)
     model = config.model
     if not trunk.has_attention:

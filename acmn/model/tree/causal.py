@@ -9,25 +9,31 @@ from einops import reduce
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from acmn.model.batch import NodeRole
+from acmn.model.batch import Link, NodeRole
 from acmn.model.tree.find_relate import MATCH_GAIN, Find, FindAndRelate
 from acmn.model.tree.level import Level
 from acmn.model.tree.node import Attended, Messages
 
 # The score with which a node that does not look takes in every object.
-EVERYTHING = 6.0
+EVERYTHING = 10.0
+EPSILON = 1e-6
 # At first a phrase takes in most objects, and its words learn to rule them out.
 FIRST_THRESHOLD = 1.0
 DESCRIPTION_GAIN = 0.5
+# Below this, a node has found nothing.
+MIN_STRENGTH = 0.25
 
 
 class CausalFindAndRelate(FindAndRelate):
     """With d the sum of the describing words' embeddings, and s the score of `FindAndRelate`:
 
-    finds:    s, with [q, b] += D d
-    chooses:  s with q = 0, plus the log of how far any child holds the cell
-    shows:    its only child's s
-    blind:    every cell alike, and nothing is reported of them
+    finds, locates:  s, with [q, b] += D d; or any alternative's
+    predicates:      the same, and its subject's
+    chooses:         s with q = 0, and its subject's, or with no subject any child's
+    shows:           its only child's s
+    blind:           every cell alike, and nothing is reported of them
+
+    "Or" is a soft maximum of scores, and "and" a soft minimum.
     """
 
     counted_sets = 1
@@ -44,33 +50,65 @@ class CausalFindAndRelate(FindAndRelate):
             described = DESCRIPTION_GAIN * self.described(level.descriptions)
             query = query + described[:, :-1]
             threshold = threshold + MATCH_GAIN * described[:, -1:]
-        query = query * level.has_role(NodeRole.FINDS, NodeRole.PREDICATES)
+        query = query * level.has_role(NodeRole.FINDS, NodeRole.PREDICATES, NodeRole.LOCATES)
+        children = children._replace(
+            evidence=children.evidence * ~level.child_is(Link.ALTERNATIVE)[..., None]
+        )
         return self.step(weights._replace(query=query, threshold=threshold), mask, children, level)
 
     def restrict(self, scores: Tensor, children: Messages, level: Level) -> Tensor:
         assert children.scores is not None
-        held = level.sum_children(children.scores.sigmoid().maximum(children.att_out)).clamp(1e-6, 1)
-        scores = torch.where(level.has_role(NodeRole.CHOOSES), scores + 2 * held.log(), scores)
+        offered = _held_by(level.child_is(Link.ALTERNATIVE), children, level, without_any=0)
+        scores = torch.logaddexp(scores, offered.logit(EPSILON))
+
+        by_subject = _held_by(level.child_is(Link.SUBJECT), children, level, without_any=1)
+        by_any = _held_by(torch.ones_like(children.modifier_gate), children, level, without_any=1)
+        within = -torch.logaddexp(-scores, -by_subject.minimum(by_any).logit(EPSILON))
+        scores = torch.where(level.has_role(NodeRole.CHOOSES, NodeRole.PREDICATES), within, scores)
         scores = torch.where(level.has_role(NodeRole.SHOWS), level.sum_children(children.scores), scores)
         return scores.masked_fill(level.has_role(NodeRole.BLIND), EVERYTHING)
 
     def gather(self, scores: Tensor, level: Level) -> Find:
-        """A set's members weigh alike. What matches nothing reports nothing, and not its nearest miss."""
+        """A set's members weigh alike, and one object's only member is what its map shows.
+
+        What matches nothing reports nothing, and not its nearest miss.
+        """
         logits = torch.where(level.is_set, F.logsigmoid(scores), scores) + level.log_presence
         att_out = logits.softmax(-1)
-        strength = logits.logsumexp(-1, keepdim=True).clamp(max=0).exp()
-        reported = att_out * strength * ~level.has_role(NodeRole.BLIND)
+        reported = att_out * _strength(logits) * ~level.has_role(NodeRole.BLIND)
+        peak_normalised = reported / att_out.amax(-1, keepdim=True)
         return Find(
             scores=scores,
             logits=logits,
             att_out=att_out,
-            members=scores.sigmoid(),
-            peak_normalised=reported / att_out.amax(-1, keepdim=True),
+            members=torch.where(level.is_set, scores.sigmoid(), peak_normalised),
+            peak_normalised=peak_normalised,
             features=level.pool(reported),
             place=reduce(level.positions * reported[:, None], "nodes xy cells -> nodes xy", "sum"),
         )
 
+    def count_of(self, attended: Attended, level: Level) -> Tensor:
+        own, related = attended.h_prime[:, -2:].unbind(-1)
+        return torch.where(level.has_role(NodeRole.LOCATES)[:, 0], related, own)
+
+    def has_found(self, logits: Tensor) -> Tensor:
+        return _strength(logits)[:, 0] > MIN_STRENGTH
+
     def count(self, found: Find, set_logits: Tensor, evidence: Tensor, level: Level) -> Tensor:
         """A node counts its own map. Only "are behind the cube", which finds the cube, counts another set."""
         own, related = super().count(found, set_logits, evidence, level).split([1, self.counted_sets], -1)
-        return torch.cat([own, related * level.has_role(NodeRole.PREDICATES)], -1)
+        return torch.cat([own, related * level.has_role(NodeRole.LOCATES)], -1)
+
+
+def _held_by(is_chosen: Tensor, children: Messages, level: Level, without_any: float) -> Tensor:
+    """children 1 -> nodes cells: how far any of the chosen children holds each cell"""
+    assert children.scores is not None
+    is_chosen = is_chosen.to(children.scores.dtype)
+    members = torch.where(level.child_is_set, children.scores.sigmoid(), children.att_out)
+    held = level.sum_children(is_chosen * members)
+    return torch.where(level.sum_children(is_chosen) > 0, held.clamp(max=1), without_any)
+
+
+def _strength(logits: Tensor) -> Tensor:
+    """nodes cells -> nodes 1: the odds that any cell fits, up to 1"""
+    return logits.logsumexp(-1, keepdim=True).clamp(max=0).exp()

@@ -20,24 +20,18 @@ def intervene(
     tree: Tree,
     row_of: np.ndarray,
     shape: Sequence[int],
-    pins: Mapping[NodeName, Place],
-    silence: Iterable[NodeName],
+    pins: Mapping[int, Place],
+    silence: Iterable[int],
 ) -> Edits:
     """The edits for a forest of one tree. `row_of` gives each node's row in it, and `shape` is the cells'."""
-    nodes = len(row_of)
-    edits = Edits(
-        silenced=torch.zeros(nodes, dtype=torch.bool),
-        pinned=torch.zeros(nodes, dtype=torch.bool),
-        scores=torch.zeros(nodes, int(np.prod(shape))),
-    )
-    for name, place in pins.items():
-        row = row_of[find_node(tree, name)]
+    edits = Edits.none(len(row_of), int(np.prod(shape)))
+    for node, place in pins.items():
+        row = row_of[node]
         edits.pinned[row] = True
-        edits.scores[row] = torch.from_numpy(_pin_scores(place, shape))
-    for name in [silence] if isinstance(silence, str) else silence:
-        node = find_node(tree, name)
+        edits.scores[row] = torch.from_numpy(pin_scores(place, shape))
+    for node in silence:
         if node == tree.root:
-            raise AcmnError(f"{name!r} is the root, and silencing it would leave nothing to answer from")
+            raise AcmnError(f"node {node} is the root, and silencing it would leave nothing to answer from")
         edits.silenced[row_of[node]] = True
     return edits
 
@@ -56,7 +50,8 @@ def find_node(tree: Tree, name: NodeName) -> int:
     return matches[0]
 
 
-def _pin_scores(place: Place, shape: Sequence[int]) -> np.ndarray:
+def pin_scores(place: Place, shape: Sequence[int]) -> np.ndarray:
+    """cells: scores that put a node's attention there"""
     if len(shape) == 1:
         if not isinstance(place, int | np.integer) or not 0 <= place < shape[0]:
             raise AcmnError(f"cannot pin to {place}: give an object's number, from 0 to {shape[0] - 1}")

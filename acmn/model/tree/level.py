@@ -6,7 +6,7 @@ import torch
 from einops import rearrange
 from torch import Tensor
 
-from acmn.model.batch import Cells, Detections, Edits, Forest, NodeRole
+from acmn.model.batch import Cells, Detections, Edits, Forest, Link, NodeRole
 from parsers import Kind
 
 
@@ -27,6 +27,7 @@ class Level:
         self._cells = cells
         self._features = cells.features
         self._forest = forest
+        self._child_rows = child_rows
         self._slot = forest.slot[rows]
         self._slots = slots
         self._parent_of_child = forest.parent[child_rows]
@@ -56,11 +57,22 @@ class Level:
         assert self._forest.is_set is not None
         return self._forest.is_set[self.rows, None]
 
+    @property
+    def child_is_set(self) -> Tensor:
+        """children 1"""
+        assert self._forest.is_set is not None
+        return self._forest.is_set[self._child_rows, None]
+
     def has_role(self, role: NodeRole, *others: NodeRole) -> Tensor:
         """nodes 1: whether each has one of these"""
         assert self._forest.role is not None
         has = self._forest.role[self.rows, None] == role
         return has | self.has_role(*others) if others else has
+
+    def child_is(self, link: Link) -> Tensor:
+        """children 1"""
+        assert self._forest.link is not None
+        return self._forest.link[self._child_rows, None] == link
 
     def per_node(self, per_image: Tensor) -> Tensor:
         """images ... -> nodes ..."""

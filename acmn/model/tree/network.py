@@ -91,8 +91,11 @@ class TreeNetwork(Trunk):
         question = words.new_zeros(len(roots), words.shape[1]).index_add_(0, forest.example, words)
         attention, masks, queries, logits, states = map(torch.cat, zip(*trace, strict=True))
         tokens = batch.texts.tokens[batch.texts.of_example]
-        root = Roots(batch.image_of_example, tokens, children.evidence)
-        return Reading(roots, cells, question, attention, masks, queries, logits, states, root)
+        root = Roots(
+            batch.image_of_example, tokens, children.evidence, self.attention.count_of(attended, level)
+        )
+        has_found = self.attention.has_found(logits)
+        return Reading(roots, cells, question, attention, masks, queries, logits, states, root, has_found)
 
     def _no_children(self, cells: Cells) -> Messages:
         zeros = cells.positions.new_zeros

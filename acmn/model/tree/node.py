@@ -85,3 +85,11 @@ class Attention(nn.Module):
         h_prime = level.pool(att_out)  # (5)
         no_evidence = mask.new_zeros(len(mask), 0, mask.shape[1])
         return Attended(att_out, logits, h_prime, query, att_out, no_evidence)
+
+    def count_of(self, attended: Attended, level: Level) -> Tensor | None:
+        """nodes: how many objects each stands for. None, since a softmax cannot count."""
+        return None
+
+    def has_found(self, logits: Tensor) -> Tensor | None:
+        """nodes cells -> nodes. None, since a softmax finds something whatever its logits."""
+        return None

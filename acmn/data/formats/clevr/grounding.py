@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from acmn.config import Config
 from acmn.data.example import Grounding, Split
 from acmn.data.formats.clevr.files import file_of
+from acmn.data.formats.clevr.programs import IllPosed, Scene, Step, as_answer, run, steps_of
 from acmn.data.inputs.scenes import ATTRIBUTES
 from acmn.data.io.json_records import records
 from acmn.errors import AcmnError, read_errors
@@ -33,6 +33,14 @@ NOUNS = {"thing", "object", *(word for word, value in MEANINGS.items() if value 
 Description = frozenset[str]
 
 
+class Chain(NamedTuple):
+    """A run of filters."""
+
+    description: Description  # the values that it asks for
+    step: int  # that gives its result
+    is_unique: bool  # whether the program takes that to be one object
+
+
 def ground(config: Config, split: Split) -> dict[int, Grounding]:
     """Keyed by an example's row. Empty where there are no programs or no scenes."""
     try:
@@ -49,54 +57,49 @@ def ground(config: Config, split: Split) -> dict[int, Grounding]:
             with read_errors(
                 f"the program or the scene of {questions}, question {row}", LookupError, TypeError
             ):
-                places = np.array([item["pixel_coords"][:2] for item in scene["objects"]]) / FRAME
-                groundings[row] = Grounding(
-                    places, partial(_referents, list(_chains(record["program"], scene)))
-                )
+                groundings[row] = _grounding(steps_of(record["program"]), scene)
     return groundings
 
 
-def can_run(program: list[dict[str, Any]], scene: dict[str, Any]) -> bool:
-    """Whether the scene has each object that the program takes to be there."""
-    try:
-        list(_chains(program, scene))
-    except (LookupError, TypeError, ValueError):
-        return False
-    return True
+def _grounding(steps: list[Step], scene: Scene) -> Grounding:
+    results = run(steps, scene)
+    chains = list(_chains(steps))
+    # "Red cubes behind the ball" involves every red cube, and whatever is behind the ball and fits.
+    involved = set()
+    for chain in chains:
+        involved |= results[chain.step]
+        involved |= {
+            index
+            for index, item in enumerate(scene["objects"])
+            if chain.description and chain.description <= {item[name] for name in ATTRIBUTES}
+        }
+
+    def referents(words: Sequence[str]) -> dict[int, int]:
+        return {word: min(results[step]) for word, step in _steps_of_nouns(chains, words).items()}
+
+    def if_pinned(words: Sequence[str], word: int, item: int) -> str | None:
+        try:
+            return as_answer(run(steps, scene, {_steps_of_nouns(chains, words)[word]: item})[-1])
+        except IllPosed:
+            return None
+
+    places = np.array([item["pixel_coords"][:2] for item in scene["objects"]]) / FRAME
+    return Grounding(places, referents, frozenset(involved), if_pinned)
 
 
-def _chains(program: list[dict[str, Any]], scene: dict[str, Any]) -> Iterator[tuple[Description, int | None]]:
-    """What each run of filters asks for, and the object that it finds if the program calls that unique."""
-    objects = scene["objects"]
-    found: list[set[int]] = []
+def _chains(steps: list[Step]) -> Iterator[Chain]:
     described: list[Description] = []
-    for step in program:
-        function = step.get("function") or step["type"]
-        inputs = step["inputs"]
-        action, _, attribute = function.partition("_")
-        value = next(iter(step.get("value_inputs") or step.get("side_inputs") or ()), "")
-        sets = [found[index] for index in inputs]
-        result: set[int] = set()
-        if function == "scene":
-            result = set(range(len(objects)))
-        elif action == "filter":
-            result = {index for index in sets[0] if objects[index][attribute] == value}
-        elif function == "relate":
-            result = set(scene["relationships"][value][min(sets[0])])
-        elif action == "same":
-            alike = objects[min(sets[0])][attribute]
-            result = {index for index, item in enumerate(objects) if item[attribute] == alike} - sets[0]
-        elif function in ("unique", "union", "intersect"):
-            result = set.intersection(*sets) if function == "intersect" else set.union(*sets)
-        if function == "unique":
-            yield described[inputs[0]], min(result)
-        elif action != "filter":
-            yield from ((described[index], None) for index in inputs if described[index])
-        found.append(result)
-        described.append(described[inputs[0]] | {value} if action == "filter" else frozenset())
+    for index, step in enumerate(steps):
+        is_filter = step.function.startswith("filter")
+        if step.function == "unique":
+            yield Chain(described[step.inputs[0]], index, is_unique=True)
+        elif not is_filter:
+            is_of_sets = step.function in ("count", "exist", "union", "intersect")
+            yield from (Chain(described[own], own, is_unique=False) for own in step.inputs if is_of_sets)
+        described.append(described[step.inputs[0]] | {step.value} if is_filter else frozenset())
 
 
-def _referents(chains: list[tuple[Description, int | None]], words: Sequence[str]) -> dict[int, int]:
+def _steps_of_nouns(chains: list[Chain], words: Sequence[str]) -> dict[int, int]:
     """Pair a noun with a chain when they describe the same, and nothing else in the question does."""
     phrases = {}
     modifiers: set[str] = set()
@@ -105,10 +108,9 @@ def _referents(chains: list[tuple[Description, int | None]], words: Sequence[str
         if singular in NOUNS:
             phrases[index] = frozenset(modifiers | ({MEANINGS[singular]} if singular in MEANINGS else set()))
         modifiers = modifiers | {MEANINGS[word]} if word in MEANINGS and word not in NOUNS else set()
-    mentions = Counter([*phrases.values(), *(description for description, _ in chains)])
-    named = {
-        description: item for description, item in chains if item is not None and mentions[description] == 2
-    }
+    asked = [chain for chain in chains if chain.description or chain.is_unique]
+    mentions = Counter([*phrases.values(), *(chain.description for chain in asked)])
+    named = {own.description: own.step for own in asked if own.is_unique and mentions[own.description] == 2}
     return {
         index: named[description]
         for index, description in phrases.items()

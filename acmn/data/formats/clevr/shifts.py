@@ -5,7 +5,7 @@ from pathlib import Path
 from acmn.config import Config
 from acmn.data.example import Split
 from acmn.data.formats.base import Format
-from acmn.data.formats.clevr.grounding import can_run
+from acmn.data.formats.clevr.programs import can_run
 from acmn.data.formats.clevr.questions import image_files, read_questions, read_scenes
 from acmn.data.inputs import input_class
 from acmn.data.io.json_records import records

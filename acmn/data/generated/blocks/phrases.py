@@ -98,7 +98,8 @@ def kind_of(block: Block, count: int, random: Random, without: str = "") -> Kind
 
 def some_kind(blocks: Sequence[Block], random: Random, without: str = "", least: int = 1) -> Kind:
     """Mostly one that the scene has."""
-    imagined = blocks[0]._replace(**{name: random.choice(values) for name, values in ATTRIBUTES.items()})
+    size, color, material, shape = map(random.choice, ATTRIBUTES.values())
+    imagined = Block(size, color, material, shape, x=0, y=0)
     block = random.choice(blocks) if random.random() < 0.7 else imagined
     return kind_of(block, random.choice((least, least, 1, 1, 1, 2, 2, 3)), random, without)
 

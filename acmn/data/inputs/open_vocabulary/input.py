@@ -48,7 +48,7 @@ class OpenInput(ImageInput):
     cells_are_objects = True
     shares_text_space = True
     # The frozen models know most of it already, and the rest soon overfits.
-    enough_steps = 400
+    enough_steps = 250
     weight_decay = 1.0
 
     def __init__(self, config: Config, device: torch.device) -> None:

@@ -1,0 +1,109 @@
+data:
+  format: auto
+  path: null
+  images: null
+  skip_unreadable: false
+  given_boxes: true
+  fraction: 1.0
+  train_images: 9800
+  test_images: 1000
+  answers: 1500
+  without_answers: null
+  generated: 0
+  mirror: false
+  paraphrases: 0.0
+  lessons: null
+  priors: as-given
+  leak: 0.1
+  folds: null
+  fold: null
+text:
+  parser: bundled
+  layout: parse
+  encoder: null
+  unknown: nearest
+clean:
+  links: false
+  handles: false
+  hashes: false
+  numbers: false
+  emoji: false
+  non_ascii: false
+image:
+  input: open
+  height: null
+  width: null
+  backbone: microsoft/resnet-50
+  stage: 3
+  pyramid: true
+  channels: 48
+  patches: 5
+  assume: architecture
+  detector: google/owlvit-base-patch32
+  matcher: google/siglip-base-patch16-224
+  boxes: 32
+  regions: null
+  precision: auto
+model:
+  variant: default
+  attention: null
+  composition: null
+  maps: free
+  ablation: none
+  embedding: 96
+  lstm: 64
+  cell: 64
+  blocks: 0
+  presence: false
+  keep: null
+  keep_by: presence
+  context: 0
+  regat: false
+  fusion: 128
+  state: 96
+  depth: 4
+  classifier: 256
+  dropout: 0.1
+head:
+  task: answer
+  remedy: none
+  strength: null
+  importance: null
+  readout: tree
+  textblob: false
+  listener: softmax
+  speaker: likelihood
+  speaker_width: 96
+train:
+  init: null
+  epochs: 3
+  max_steps: null
+  batch_size: 128
+  optimizer: muon
+  lr: 0.003
+  weight_decay: 0.3
+  binding: 0.3
+  seed: 0
+  checkpoint_every: 500
+  validate_every: null
+  device: auto
+  precision: auto
+wandb:
+  mode: null
+  project: acmn
+streams:
+  objects: null
+  places: null
+  faces: null
+  affect: null
+  clip_image: null
+  clip_text: null
+  text: null
+  tone: null
+episodes:
+  method: prototypical
+  ways: 60
+  shots: 1
+  queries: 1
+  jitter: 0.0
+  count: 1000

@@ -1,0 +1,56 @@
+"""The answer head for causal maps. A number is read from the set that the root's card shows."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from acmn.head import Classifier, Output
+from acmn.model.batch import Batch, NodeRole, Reading
+
+NOT_A_NUMBER = -1.0
+FIRST_SHARPNESS = 1.5
+# The weight, at the end of training, of the entropy of a map that stands for one object.
+DECISIVENESS = 0.1
+
+
+class CountingClassifier(Classifier):
+    """Among the answers that are numbers k, it adds log softmax(-g |n - k|), where n is the root's count.
+
+    Without that, a model is as happy to count the objects that do not fit, and subtract.
+    """
+
+    numbers: Tensor  # answers
+
+    def __init__(self, summary: int, hidden: int, answers: int, binding: float, dropout: float = 0) -> None:
+        super().__init__(summary, hidden, answers, binding, dropout)
+        self.register_buffer("numbers", torch.full((answers,), NOT_A_NUMBER))
+        self.sharpness = nn.Sequential(nn.LayerNorm(summary), nn.Linear(summary, 1))
+
+    def know_answers(self, answers: Sequence[str]) -> None:
+        """Notes which of them are numbers."""
+        numbers = [float(own) if own.isdecimal() and len(own) < 4 else NOT_A_NUMBER for own in answers]
+        self.numbers.copy_(torch.tensor(numbers))
+
+    def forward(self, reading: Reading) -> Tensor:
+        """-> examples answers"""
+        scores = super().forward(reading)
+        if reading.root is None or reading.root.size is None:
+            return scores
+        is_number = self.numbers != NOT_A_NUMBER
+        sharpness = F.softplus(self.sharpness(reading.summary) / 4 + FIRST_SHARPNESS)
+        sizes, numbers = torch.broadcast_tensors(reading.root.size[:, None], self.numbers)
+        fit = -sharpness * F.smooth_l1_loss(sizes, numbers, reduction="none")
+        return scores + fit.masked_fill(~is_number, -1e4).log_softmax(-1) * is_number
+
+    def loss(self, output: Output, batch: Batch, progress: float) -> Tensor:
+        """Also, a node that stands for one object should not hedge between two."""
+        reading = output.reading
+        loss = super().loss(output, batch, progress)
+        if reading.logits is None or reading.has_found is None or batch.forest.is_set is None:
+            return loss
+        log_attention = reading.logits.log_softmax(-1)
+        entropy = -(log_attention.exp() * log_attention).sum(-1)
+        is_one = (batch.forest.role == NodeRole.FINDS) & ~batch.forest.is_set & reading.has_found
+        return loss + DECISIVENESS * progress * (entropy * is_one).sum() / len(reading.summary)
