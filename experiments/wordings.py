@@ -16,6 +16,7 @@ import acmn
 from acmn.data.example import Example, Split
 from acmn.data.formats.sort_of_clevr import COLOURS
 from acmn.data.splits import DataSplits
+from acmn.heads.answer.paraphrases import bare
 from acmn.predictor import Predictor
 from experiments.measuring import arguments_of, percent
 
@@ -131,7 +132,7 @@ def trials(test: Split) -> dict[str, Split]:
 
 def training_texts(predictor: Predictor, splits: DataSplits) -> set[str]:
     augment = predictor.build_augmentation(predictor.config, predictor.preprocessor.image_input)
-    return {_bare(example.text) for example in augment(splits.train, predictor.answers).examples}
+    return {bare(example.text) for example in augment(splits.train, predictor.answers).examples}
 
 
 def compare(runs: Sequence[Path]) -> str:
@@ -144,7 +145,7 @@ def compare(runs: Sequence[Path]) -> str:
         trained = training_texts(predictor, splits)
         for name, split in trials(splits.test).items():
             unseen = split.only_examples(
-                index for index, example in enumerate(split.examples) if _bare(example.text) not in trained
+                index for index, example in enumerate(split.examples) if bare(example.text) not in trained
             )
             seen += len(split.examples) - len(unseen.examples)
             predictions = predictor.predict(predictor.prepare(unseen))
@@ -154,10 +155,6 @@ def compare(runs: Sequence[Path]) -> str:
     rows = [[name, *map(percent, zip(*own, strict=True))] for name, own in scores.items()]
     table = tabulate(rows, ["", "Accuracy", "Mean confidence"], "github", disable_numparse=True)
     return f"{table}\n\nLeft out {seen} questions whose wording was trained on"
-
-
-def _bare(text: str) -> str:
-    return text.lower().rstrip("?. ")
 
 
 if __name__ == "__main__":

@@ -4,12 +4,16 @@ import torch
 from torch.nn import functional as F
 
 from acmn.model.batch import Reading
+from acmn.model.tree.causal import CausalFindAndRelate
 from acmn.model.tree.find_relate import FindAndRelate
 from parsers import Kind, relation_index, relation_kind
+from tests.recursive_causal import causal_scores
 
 
 def recursive_scores(model, vocabulary, tree, image):
     trunk = model.trunk
+    if isinstance(trunk.attention, CausalFindAndRelate):
+        return causal_scores(model, vocabulary, tree, image)
     cells = trunk.image_encoder(image[None])
     features, positions, log_presence = (part[0] for part in cells[:3])
     is_paper = not isinstance(trunk.attention, FindAndRelate)

@@ -28,8 +28,8 @@ MEMORISING = {
 MEMORISING |= {f"model.{width}": 24 for width in ("embedding", "lstm", "cell", "fusion", "state")}
 COLOURS = ("red", "blue", "green", "yellow")
 SHAPES = ("cube", "sphere", "cylinder")
-WORDS = ("cube", "red", "left", "is", "what", "ball", "of")
-RELATIONS = ("nmod", "amod", "acl:relcl", "nsubj", "obj", "conj", "parataxis")
+WORDS = ("cube", "red", "left", "is", "what", "balls", "of", "or", "not")
+RELATIONS = ("nmod", "amod", "acl:relcl", "nsubj", "obj", "conj", "parataxis", "case")
 
 
 def train(out, preset, settings):

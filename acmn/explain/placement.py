@@ -1,5 +1,6 @@
 """Where each card and edge of a tree goes."""
 
+import math
 from collections.abc import Mapping
 from itertools import count
 from typing import NamedTuple
@@ -11,6 +12,7 @@ Point = tuple[float, float]
 GAP = 12.0
 EDGE_SPAN = 30.0  # between two levels, besides the labels
 LABEL_HEIGHT = 14.0
+MAX_COLUMNS = 6
 
 
 class Edge(NamedTuple):
@@ -79,19 +81,36 @@ class Arrangement:
         return Placement(corners, edges)
 
     def _lying(self, left: float, top: float) -> Placement:
-        """The root on the left. An edge's label sits on its level stretch, just before the child."""
+        """The root on the left. An edge's label sits on its level stretch, just before the child.
+
+        A tree too deep for one row goes on below, as a line of text does.
+        """
         room = self.label_width
-        span = EDGE_SPAN if max(self.lanes.values()) else 0
-        tallest = max(self.heights.values())
+        pitch = self.width + room + (EDGE_SPAN if max(self.lanes.values()) else 0)
         middle = min(self.heights.values()) / 2
-        corners = {
-            node: (left + self.depths[node] * (self.width + span + room), top + lane * (tallest + GAP))
-            for node, lane in self.lanes.items()
-        }
+        levels = max(self.depths.values()) + 1
+        rows = math.ceil(levels / MAX_COLUMNS)
+        columns = math.ceil(levels / rows)
+        indent = room if rows > 1 else 0
+        corners = {}
+        row_tops = [top]
+        for row in range(rows):
+            nodes = [node for node, depth in self.depths.items() if depth // columns == row]
+            first_lane = min(self.lanes[node] for node in nodes)
+            for node in nodes:
+                y = row_tops[-1] + (self.lanes[node] - first_lane) * (max(self.heights.values()) + GAP)
+                corners[node] = left + indent + self.depths[node] % columns * pitch, y
+            row_tops.append(max(corners[node][1] + self.heights[node] for node in nodes) + 2 * GAP)
+
         edges = {}
         for node, (x, y) in corners.items():
             if node != self.tree.root:
                 start, level = corners[self.tree.parents[node]]
-                line = (start + self.width, level + middle), (x - room, y + middle), (x, y + middle)
-                edges[node] = Edge(line, (x - room / 2, y + middle - 5))
+                line = [(start + self.width, level + middle)]
+                if self.depths[node] % columns == 0:
+                    turn = start + self.width + GAP / 2
+                    between = row_tops[self.depths[node] // columns] - GAP
+                    line += [(turn, level + middle), (turn, between), (x - room, between)]
+                line += [(x - room, y + middle), (x, y + middle)]
+                edges[node] = Edge(tuple(line), (x - room / 2, y + middle - 5))
         return Placement(corners, edges)

@@ -178,6 +178,8 @@ class BoxTile(ImageTile):
 
     def overview(self, x: float, y: float, answer: Reasoning) -> list[Shape]:
         """Of a detector's many boxes, only those that a listener ranks first are numbered."""
+        if answer.answer_map is not None:  # It is spread over many, and only the highest is outlined.
+            return self.attention(x, y, answer.answer_map)[:2] + self._outlines(x, y, answer.answer_map, 1)
         if self.given or not answer.region:
             return super().overview(x, y, answer)
         best, *others = map(int, islice(answer.probabilities, TOP_ANSWERS))
@@ -191,10 +193,17 @@ class BoxTile(ImageTile):
             return shapes + self._numbered(x, y, range(self.given))
         strengths = weights[: len(self.boxes)] / weights.max()
         shapes.append(Raster(x, y, self.width, self.height, self._veil(strengths)))
-        for number in np.flatnonzero(strengths > NOTICEABLE).tolist():
-            outline = self._outline(x, y, number)
-            shapes.append(outline._replace(stroke=HIGHLIGHT, thickness=2, opacity=float(strengths[number])))
-        return shapes
+        return shapes + self._outlines(x, y, weights, MAX_OUTLINES)
+
+    def _outlines(self, x: float, y: float, weights: np.ndarray, most: int) -> list[Shape]:
+        strengths = weights[: len(self.boxes)] / weights.max()
+        return [
+            self._outline(x, y, number)._replace(
+                stroke=HIGHLIGHT, thickness=2, opacity=float(strengths[number])
+            )
+            for number in np.argsort(-strengths)[:most].tolist()
+            if strengths[number] > NOTICEABLE
+        ]
 
     def plain(self, x: float, y: float) -> list[Shape]:
         return super().attention(x, y, None)

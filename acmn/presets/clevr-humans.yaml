@@ -2,4 +2,4 @@
 data: {format: clevr-humans, generated: 100, paraphrases: 0.15}
 image: {input: scenes}
 model: {maps: causal}
-train: {epochs: 4, batch_size: 192}
+train: {epochs: 3, batch_size: 192}

@@ -2,4 +2,4 @@
 data: {format: clevr, paraphrases: 0.25}
 image: {input: scenes}
 model: {maps: causal}
-train: {epochs: 5, batch_size: 192, binding: 1.0, validate_every: 300}
+train: {epochs: null, batch_size: 192, binding: 1.0}

@@ -21,11 +21,11 @@ SMALL = {"model.blocks": 1} | {
 VOCABULARY = Vocabulary(WORDS)
 
 
-def make(variant, input, images, seed=0):
+def make(variant, input, images, seed=0, maps="causal"):
     torch.manual_seed(seed)
     config = resolve(
         "sort-of-clevr",
-        SMALL | {"model.variant": variant, "image.input": input, "model.keep": 10},
+        SMALL | {"model.variant": variant, "image.input": input, "model.keep": 10, "model.maps": maps},
     )
     return build_model(config, Sizes(VOCABULARY.size, 3, images.shape[-1]))
 
@@ -42,16 +42,18 @@ def grids(count, rows, columns, seed=0):
 
 
 @pytest.mark.parametrize("input", ["scenes", "backbone"])
-@pytest.mark.parametrize("variant", ["default", "paper"])
-@settings(max_examples=10)
+@pytest.mark.parametrize(("variant", "maps"), [("default", "causal"), ("default", "free"), ("paper", "free")])
+@settings(max_examples=15)
 @given(seed=st.integers(0, 10**6), sizes=st.lists(st.integers(1, 12), min_size=1, max_size=5))
-def test_batched_equals_recursive_in_outputs_and_gradients(variant, input, seed, sizes):
+def test_batched_equals_recursive_in_outputs_and_gradients(variant, maps, input, seed, sizes):
     random = Random(seed)
     trees = [random_tree(random, size) for size in sizes]
     images = regions(3, 6, seed) if input == "scenes" else grids(3, 3, 5, seed)
     tree_of, picture_of = random.choices(range(len(trees)), k=6), random.choices(range(3), k=6)
     batch = dataset_of(trees, tree_of, picture_of, images).batch(np.arange(6))
-    model = make(variant, input, images, seed).double().eval()
+    model = make(variant, input, images, seed, maps).double().eval()
+    if maps == "causal":
+        model.head.know_answers(["0", "1", "many"])
     with torch.no_grad():
         for weight in model.parameters():  # Weights that start at zero would hide a wrong path.
             weight += 0.1 * torch.randn_like(weight)

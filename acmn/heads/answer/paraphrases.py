@@ -29,7 +29,7 @@ def with_paraphrases(train: Split, answers: Sequence[str], share: float) -> Spli
     @cache
     def wording(text: str, number: int, answer: str) -> tuple[str, str]:
         random = Random(f"{number} {text}")
-        text = _bare(text)
+        text = bare(text)
         if random.random() < RECAST_SHARE and values:
             text, answer = recast(text, answer, values, random)
         return _as_typed(reword(text, random), random), answer
@@ -78,12 +78,13 @@ def _values_of_properties(train: Split) -> dict[str, list[str]]:
     """Such as the colours, from the answers to "what is the color of"."""
     values = defaultdict(set)
     for text, answer in {(example.text, str(example.answer)) for example in train.examples}:
-        if (asked := _ASKS_PROPERTY.match(_bare(text))) and answer.isalpha():
+        if (asked := _ASKS_PROPERTY.match(bare(text))) and answer.isalpha():
             values[asked[1]].add(answer)
     return {name: sorted(own) for name, own in values.items() if 2 <= len(own) <= MAX_VALUES}
 
 
-def _bare(text: str) -> str:
+def bare(text: str) -> str:
+    """In lower case, with no last stop."""
     return text.lower().rstrip("?. ")
 
 

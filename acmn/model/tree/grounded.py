@@ -16,8 +16,8 @@ FIRST_GAINS = (0.4, 0.8, 0.4, 0.6, 0.4)
 # How far a word can change those at first.
 CORRECTION_GAIN = 0.1
 PHRASE = 1
-# Of the detector's logit.
-NO_MATCH = -4.0
+# Of the detector's logit. On COCO, 3% of the named things that are there fall below it, and 77% of others.
+NO_MATCH = -5.0
 
 
 class GroundedFindAndRelate(FindAndRelate):

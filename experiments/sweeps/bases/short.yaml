@@ -1,3 +1,5 @@
-# A third of the preset's steps, so that differences have not yet closed.
+# Few steps, so that differences have not yet closed.
 preset: clevr-scenes
-train: {epochs: 20, max_steps: 2000, validate_every: null}
+data: {paraphrases: 0}
+model: {maps: free}
+train: {epochs: 20, max_steps: 2000}
