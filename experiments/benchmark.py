@@ -21,11 +21,10 @@ from experiments.measuring import ACMN, arguments_of, as_options, cost_of, timed
 MODELS: dict[str, dict[str, Any]] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
 TARGET = 0.95
 LATENCY_QUESTIONS = 50
-CURVE = {"train.validate_every": 150}
 
 
 def train_and_measure(run: Path, settings: dict[str, Any]) -> None:
-    cost = cost_of(*ACMN, "train", "clevr-scenes", "--out", run, *as_options(CURVE | settings))
+    cost = cost_of(*ACMN, "train", "clevr-scenes", "--out", run, *as_options(settings))
     cost_of(sys.executable, "-m", "experiments.benchmark", "--time", run)  # so that this process stays small
     write_json(run / "benchmark.json", read_json(run / "speed.json") | {"peak_mb": cost.peak_mb})
 

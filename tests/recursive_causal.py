@@ -37,7 +37,7 @@ def causal_scores(model, vocabulary, tree, image):
         query, threshold, aversion, trust, aspects, first, second, linear, carry = module.control(word).split(
             module.sizes
         )
-        described = 0.5 * module.described(descriptions[node])
+        described = module.described(descriptions[node])
         scores = 2 * scale * features @ (query + described[:-1]) * (role in FINDING)
         scores = scores + threshold + 1 + 2 * described[-1] + trust @ evidence
         scores = scores - 4 * F.softplus(aversion) * (1 - mask)

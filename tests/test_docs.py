@@ -61,6 +61,7 @@ def test_every_command_and_program_runs(
     streams = {"streams.clip_image": models["siglip"], "image.backbone": models["siglip"], "image.patches": 2}
     streams |= dict.fromkeys(("text.encoder", "streams.text", "streams.tone"), models["roberta"])
     stand_ins = dict.fromkeys(("table", "vqa2", "vqa-cp"), backbone) | {"few-shot": {"episodes.count": 10}}
+    stand_ins["clevr-humans"] = {"data.generated": 2}
     stand_ins["sentiment"] = streams | {"image.height": 32, "image.width": 32}
 
     ran = set()
@@ -81,7 +82,7 @@ def test_every_command_and_program_runs(
                     words += ["--train.epochs=40", "--train.lr=0.01"]
                 command(*words, *["--count=2"] * (words[0] == "sweep"))
                 ran.add(words[0])
-    assert len(ran) == 11  # all but `parse`, which the next test runs
+    assert len(ran) == 11  # all but `parse` and `serve`, which have their own tests
 
 
 def test_the_built_in_runs_commands_and_programs_run(command, coffee, tmp_path, monkeypatch):

@@ -2,4 +2,4 @@
 data: {format: clevr, paraphrases: 0.25}
 image: {input: scenes}
 model: {maps: causal}
-train: {epochs: null, batch_size: 192, binding: 1.0}
+train: {epochs: null, batch_size: 192, binding: 1.0, validate_every: 300}

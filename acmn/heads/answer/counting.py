@@ -11,6 +11,7 @@ from acmn.model.batch import Batch, NodeRole, Reading
 
 NOT_A_NUMBER = -1.0
 FIRST_SHARPNESS = 1.5
+COUNTING_STARTS = 0.25
 # The weight, at the end of training, of the entropy of a map that stands for one object.
 DECISIVENESS = 0.1
 
@@ -48,9 +49,13 @@ class CountingClassifier(Classifier):
         """Also, a node that stands for one object should not hedge between two."""
         reading = output.reading
         loss = super().loss(output, batch, progress)
+        size = reading.root.size if reading.root else None
+        if size is not None and size.requires_grad and progress < COUNTING_STARTS:
+            # Until words find their objects, the best count is a constant, got by dropping objects.
+            size.register_hook(lambda gradient: gradient * (progress / COUNTING_STARTS) ** 2)
         if reading.logits is None or reading.has_found is None or batch.forest.is_set is None:
             return loss
         log_attention = reading.logits.log_softmax(-1)
         entropy = -(log_attention.exp() * log_attention).sum(-1)
         is_one = (batch.forest.role == NodeRole.FINDS) & ~batch.forest.is_set & reading.has_found
-        return loss + DECISIVENESS * progress * (entropy * is_one).sum() / len(reading.summary)
+        return loss + DECISIVENESS * max(0.0, 2 * progress - 1) * (entropy * is_one).sum() / len(reading.summary)

@@ -19,7 +19,6 @@ EVERYTHING = 10.0
 EPSILON = 1e-6
 # At first a phrase takes in most objects, and its words learn to rule them out.
 FIRST_THRESHOLD = 1.0
-DESCRIPTION_GAIN = 0.5
 # Below this, a node has found nothing.
 MIN_STRENGTH = 0.25
 
@@ -41,13 +40,16 @@ class CausalFindAndRelate(FindAndRelate):
     def __init__(self, word_width: int, cell_width: int, description_width: int) -> None:
         super().__init__(word_width, cell_width)
         self.described = nn.Linear(description_width, cell_width + 1, bias=False)
+        with torch.no_grad():  # At first the description alone is the query, whatever the wording around it.
+            self.control.weight[:cell_width] = 0
+            self.control.bias[:cell_width] = 0
 
     def forward(self, w: Tensor, mask: Tensor, children: Messages, level: Level) -> Attended:
         weights = self.write_weights(w)
         query = weights.query
         threshold = weights.threshold + FIRST_THRESHOLD
         if level.descriptions is not None:
-            described = DESCRIPTION_GAIN * self.described(level.descriptions)
+            described = self.described(level.descriptions)
             query = query + described[:, :-1]
             threshold = threshold + MATCH_GAIN * described[:, -1:]
         query = query * level.has_role(NodeRole.FINDS, NodeRole.PREDICATES, NodeRole.LOCATES)

@@ -2,4 +2,4 @@
 preset: clevr-scenes
 data: {paraphrases: 0}
 model: {maps: free}
-train: {epochs: 20, max_steps: 2000}
+train: {epochs: 20, max_steps: 2000, validate_every: null}

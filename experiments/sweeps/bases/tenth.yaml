@@ -2,4 +2,4 @@
 preset: clevr-scenes
 data: {fraction: 0.1, paraphrases: 0}
 model: {maps: free}
-train: {epochs: 10}
+train: {epochs: 10, validate_every: null}
