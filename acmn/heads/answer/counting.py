@@ -58,4 +58,6 @@ class CountingClassifier(Classifier):
         log_attention = reading.logits.log_softmax(-1)
         entropy = -(log_attention.exp() * log_attention).sum(-1)
         is_one = (batch.forest.role == NodeRole.FINDS) & ~batch.forest.is_set & reading.has_found
-        return loss + DECISIVENESS * max(0.0, 2 * progress - 1) * (entropy * is_one).sum() / len(reading.summary)
+        return loss + DECISIVENESS * max(0.0, 2 * progress - 1) * (entropy * is_one).sum() / len(
+            reading.summary
+        )
