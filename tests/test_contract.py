@@ -117,7 +117,8 @@ def test_a_row_trains_is_stored_and_answers(kind, name, precision, device, recip
     distributed = Distributed(device)
     config = recipe(kind, name).changed({"train.precision": precision, "image.precision": precision})
     config = resolve_input(config, distributed.device)
-    split = DataSplits(config).train
+    splits = DataSplits(config)
+    split = splits.read("val") if name == "closure" else splits.train  # CLOSURE is only a test.
     config = resolve_sizes(config, split)
     task = TASKS[config.head.task]
     preprocessor = task.build_preprocessor(config, parser(), Vocabulary(), distributed.device)

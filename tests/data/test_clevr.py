@@ -6,7 +6,8 @@ import pytest
 
 from acmn import AcmnError
 from acmn.config import resolve
-from acmn.data.formats.clevr.grounding import _chains, _referents
+from acmn.data.formats.clevr.grounding import Chain, _grounding, _steps_of_nouns
+from acmn.data.formats.clevr.programs import steps_of
 from acmn.data.inputs.scenes import scene_regions
 from acmn.data.splits import DataSplits
 from tests.support import edit_records, make_scene, program, reported_split
@@ -90,12 +91,12 @@ def test_nouns_are_grounded_by_running_the_program():
         ("filter_color", "blue"), ("filter_shape", "sphere"), ("unique",), ("query_size",),
     )  # fmt: skip
     words = ["How", "big", "is", "the", "blue", "ball", "left", "of", "the", "block"]
-    assert _referents(list(_chains(steps, scene)), words) == {5: 2, 9: 1}
+    assert _grounding(steps_of(steps), scene).referents(words) == {5: 2, 9: 1}
 
 
 def test_two_nouns_with_one_description_are_left_ungrounded():
-    cube = frozenset({"cube"})
-    assert _referents([(cube, 0), (cube, 1)], ["cube", "left", "of", "the", "cube"]) == {}
+    chains = [Chain(frozenset({"cube"}), step, is_unique=True) for step in range(2)]
+    assert _steps_of_nouns(chains, ["cube", "left", "of", "the", "cube"]) == {}
 
 
 def test_cogent_trains_on_condition_a_and_names_its_splits(root):
