@@ -17,6 +17,7 @@ from parsers import Parse, load_parser
 from parsers.pipeline import document_parse, load_stanza
 from parsers.relations import base_relation
 from parsers.stanza_parser import find_models
+from parsers.text import MAX_WORD_LENGTH
 from parsers.tree import ROOT
 
 Span = tuple[int, int]  # of characters, not counting spaces
@@ -88,6 +89,8 @@ def main() -> None:
     options.add_argument("--raw", action="store_true", help="start from the text, not from the gold words")
     arguments = options.parse_args()
     sentences = read_sentences(arguments.treebank)
+    if arguments.raw:  # A few hold an address that is past the parser's limit.
+        sentences = [own for own in sentences if max(map(len, own.text.split())) <= MAX_WORD_LENGTH]
     for folder in arguments.folders:
         if arguments.raw:
             parses = list(load_parser(str(folder)).parse([sentence.text for sentence in sentences]))

@@ -21,7 +21,8 @@ PRIOR = 0.9 * np.array([[0.75, 0.25, 0]] * 4 + [[0, 0, 1]]) + 0.1 / 3
 TRUTH = np.array([0, 0, 0, 1, 2])
 
 
-def make(remedy, images=None, **settings):
+def make(remedy, images=None, maps="free", **settings):
+    """Causal maps add a loss of their own, which the formulas leave out."""
     if images is None:
         images = np.random.default_rng(0).normal(size=(5, 4, 9)).astype(np.float32)
         images[..., 0] = 1
@@ -37,7 +38,8 @@ def make(remedy, images=None, **settings):
     )
     torch.manual_seed(0)
     input = "pixels" if images.dtype == np.uint8 else "scenes"
-    config = resolve("sort-of-clevr", SMALL | {"image.input": input, "head.remedy": remedy} | settings)
+    chosen = {"image.input": input, "head.remedy": remedy, "model.maps": maps}
+    config = resolve("sort-of-clevr", SMALL | chosen | settings)
     model = build_model(config, Sizes(vocabulary.size, len(ANSWERS), images.shape[-1]))
     model.study(dataset)
     return model, dataset.batch(np.arange(5))

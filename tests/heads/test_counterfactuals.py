@@ -35,8 +35,9 @@ def test_giving_each_example_its_own_senses_changes_no_score(variant):
 
 @pytest.mark.parametrize("remedy", [name for name in REMEDIES if name not in ("hint", "scr")])
 @pytest.mark.parametrize("images", [None, PIXELS], ids=["regions", "pixels"])
-def test_every_remedy_gives_the_trunk_a_finite_gradient(remedy, images):
-    model, batch = make(remedy, images)
+@pytest.mark.parametrize("maps", ["free", "causal"])
+def test_every_remedy_gives_the_trunk_a_finite_gradient(remedy, images, maps):
+    model, batch = make(remedy, images, maps)
     for seed in range(5 if remedy.startswith(("css", "mutant")) else 1):
         torch.manual_seed(seed)
         step = gradient(model.train().loss(batch, 0.9), model.trunk)

@@ -133,8 +133,9 @@ def _boxes_by_image(path: Path) -> dict[str, list[Box]]:
     boxes = defaultdict(list)
     for row, record in enumerate(records(path, "annotations")):
         with record_errors(path, "annotation", row):
-            # SUN-Spot has an empty list where a box has no category.
-            category = "[]" if record["category_id"] == [] else as_name(record["category_id"])
+            # SUN-Spot has a list where a box has no category, or several.
+            given = record["category_id"]
+            category = str(given) if isinstance(given, list) else as_name(given)
             box = Box(as_name(record["id"]), record["bbox"], categories.get(category, category))
             boxes[as_name(record["image_id"])].append(box)
     return boxes

@@ -10,6 +10,7 @@ from acmn.head import Classifier, Output
 from acmn.model.batch import Batch, NodeRole, Reading
 
 NOT_A_NUMBER = -1.0
+RULED_OUT = -1e4
 FIRST_SHARPNESS = 1.5
 COUNTING_STARTS = 0.25
 # The weight, at the end of training, of the entropy of a map that stands for one object.
@@ -17,9 +18,9 @@ DECISIVENESS = 0.1
 
 
 class CountingClassifier(Classifier):
-    """Among the answers that are numbers k, it adds log softmax(-g |n - k|), where n is the root's count.
+    """The MLP says whether the answer is a number, and softmax(-g |n - k|) which: n is the root's count.
 
-    Without that, a model is as happy to count the objects that do not fit, and subtract.
+    If the MLP chose the number, a model would be as happy to count what does not fit, and subtract.
     """
 
     numbers: Tensor  # answers
@@ -43,7 +44,9 @@ class CountingClassifier(Classifier):
         sharpness = F.softplus(self.sharpness(reading.summary) / 4 + FIRST_SHARPNESS)
         sizes, numbers = torch.broadcast_tensors(reading.root.size[:, None], self.numbers)
         fit = -sharpness * F.smooth_l1_loss(sizes, numbers, reduction="none")
-        return scores + fit.masked_fill(~is_number, -1e4).log_softmax(-1) * is_number
+        any_number = scores.masked_fill(~is_number, RULED_OUT).logsumexp(-1, keepdim=True)
+        which_number = fit.masked_fill(~is_number, RULED_OUT).log_softmax(-1)
+        return torch.where(is_number, any_number + which_number, scores)
 
     def loss(self, output: Output, batch: Batch, progress: float) -> Tensor:
         """Also, a node that stands for one object should not hedge between two."""

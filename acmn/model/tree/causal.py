@@ -61,11 +61,11 @@ class CausalFindAndRelate(FindAndRelate):
     def restrict(self, scores: Tensor, children: Messages, level: Level) -> Tensor:
         assert children.scores is not None
         offered = _held_by(level.child_is(Link.ALTERNATIVE), children, level, without_any=0)
-        scores = torch.logaddexp(scores, offered.logit(EPSILON))
+        scores = _soft_maximum(scores, _logit(offered))
 
         by_subject = _held_by(level.child_is(Link.SUBJECT), children, level, without_any=1)
         by_any = _held_by(torch.ones_like(children.modifier_gate), children, level, without_any=1)
-        within = -torch.logaddexp(-scores, -by_subject.minimum(by_any).logit(EPSILON))
+        within = -_soft_maximum(-scores, -_logit(by_subject.minimum(by_any)))
         scores = torch.where(level.has_role(NodeRole.CHOOSES, NodeRole.PREDICATES), within, scores)
         scores = torch.where(level.has_role(NodeRole.SHOWS), level.sum_children(children.scores), scores)
         return scores.masked_fill(level.has_role(NodeRole.BLIND), EVERYTHING)
@@ -109,6 +109,15 @@ def _held_by(is_chosen: Tensor, children: Messages, level: Level, without_any: f
     members = torch.where(level.child_is_set, children.scores.sigmoid(), children.att_out)
     held = level.sum_children(is_chosen * members)
     return torch.where(level.sum_children(is_chosen) > 0, held.clamp(max=1), without_any)
+
+
+# Torch's own `logaddexp` and `logit` overflow in the second derivatives that some remedies take.
+def _soft_maximum(first: Tensor, second: Tensor) -> Tensor:
+    return first + F.softplus(second - first)
+
+
+def _logit(probability: Tensor) -> Tensor:
+    return probability.clamp(EPSILON, 1 - EPSILON).logit()
 
 
 def _strength(logits: Tensor) -> Tensor:

@@ -1,0 +1,1 @@
+"""A trial of the adversarial mask, on questions that need it."""
