@@ -16,6 +16,7 @@ NEW_EDGE = 0.85
 # Held-out questions may all be familiar, so the weights are drawn towards 1 as by this many questions.
 PRIOR_STRENGTH = 2.0
 MAX_FITTED = 10_000
+TINY = 1e-30
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,18 @@ class Calibration:
         calibration = cls(log_weights, edges)
         scores = scores[:MAX_FITTED].float()
         novelty = calibration.novelty(held_out)[:MAX_FITTED]
-        is_chosen = torch.from_numpy(held_out.target_ids[:MAX_FITTED]) == scores.argmax(-1, keepdim=True)
+        chosen = scores.argmax(-1, keepdim=True)
+        is_chosen = torch.from_numpy(held_out.target_ids[:MAX_FITTED]) == chosen
         credit = (is_chosen * torch.from_numpy(held_out.soft_targets[:MAX_FITTED])).amax(-1)
         optimizer = torch.optim.LBFGS([log_weights], line_search_fn="strong_wolfe")
 
         def loss() -> Tensor:
             optimizer.zero_grad()
-            confidence = calibration.probabilities(scores, novelty).amax(-1).clamp(1e-6, 1 - 1e-6)
-            misfit = torch.nn.functional.binary_cross_entropy(confidence, credit, reduction="sum")
+            probabilities = calibration.probabilities(scores, novelty)
+            confidence = probabilities.gather(1, chosen)[:, 0]
+            # Summed from the others, since 1 - confidence rounds to 0 in an overconfident model.
+            doubt = probabilities.scatter(1, chosen, 0).sum(-1) + TINY
+            misfit = -(credit * confidence.log() + (1 - credit) * doubt.log()).sum()
             total = (misfit + PRIOR_STRENGTH * log_weights.square().sum()) / len(scores)
             total.backward()
             return total

@@ -71,5 +71,5 @@ def test_humans_fine_tunes_and_counts_the_questions_with_no_scene(scene_run, sma
     settings = {"data.path": path, "train.init": scene_run, "data.generated": 20, "train.lr": 1e-4}
     run = train(tmp_path / "run", "clevr-humans", settings)
     assert result_of(run)["left_out"]["questions with no scene"] == 1
-    assert "largest" in acmn.load(run).preprocessor.vocabulary
+    assert "not" in acmn.load(run).preprocessor.vocabulary
     assert acmn.load(run).ask(SCENE, "What shape is the red object?").answer == "cube"

@@ -12,22 +12,28 @@ from acmn.model.batch import Batch, NodeRole, Reading
 NOT_A_NUMBER = -1.0
 RULED_OUT = -1e4
 FIRST_SHARPNESS = 1.5
+# As shares of the training.
 COUNTING_STARTS = 0.25
+SAY_STARTS = 0.35
+SAY_GROWS_FOR = 0.15
 # The weight, at the end of training, of the entropy of a map that stands for one object.
 DECISIVENESS = 0.1
 
 
 class CountingClassifier(Classifier):
-    """The MLP says whether the answer is a number, and softmax(-g |n - k|) which: n is the root's count.
+    """The MLP says whether the answer is a number. Which one, k, is softmax(-g |n - k| + say * its score).
 
-    If the MLP chose the number, a model would be as happy to count what does not fit, and subtract.
+    n is the root's count. The MLP has no say until that has been learnt, or a model would be as happy to
+    count the objects that do not fit, and subtract.
     """
 
     numbers: Tensor  # answers
+    say: Tensor
 
     def __init__(self, summary: int, hidden: int, answers: int, binding: float, dropout: float = 0) -> None:
         super().__init__(summary, hidden, answers, binding, dropout)
         self.register_buffer("numbers", torch.full((answers,), NOT_A_NUMBER))
+        self.register_buffer("say", torch.zeros(()))
         self.sharpness = nn.Sequential(nn.LayerNorm(summary), nn.Linear(summary, 1))
 
     def know_answers(self, answers: Sequence[str]) -> None:
@@ -45,13 +51,14 @@ class CountingClassifier(Classifier):
         sizes, numbers = torch.broadcast_tensors(reading.root.size[:, None], self.numbers)
         fit = -sharpness * F.smooth_l1_loss(sizes, numbers, reduction="none")
         any_number = scores.masked_fill(~is_number, RULED_OUT).logsumexp(-1, keepdim=True)
-        which_number = fit.masked_fill(~is_number, RULED_OUT).log_softmax(-1)
+        which_number = (fit + self.say * scores).masked_fill(~is_number, RULED_OUT).log_softmax(-1)
         return torch.where(is_number, any_number + which_number, scores)
 
     def loss(self, output: Output, batch: Batch, progress: float) -> Tensor:
         """Also, a node that stands for one object should not hedge between two."""
         reading = output.reading
         loss = super().loss(output, batch, progress)
+        self.say = self.say.clamp(min=min(1.0, (progress - SAY_STARTS) / SAY_GROWS_FOR))
         size = reading.root.size if reading.root else None
         if size is not None and size.requires_grad and progress < COUNTING_STARTS:
             # Until words find their objects, the best count is a constant, got by dropping objects.

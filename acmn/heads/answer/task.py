@@ -79,7 +79,9 @@ class Answering(Predictor):
 
     def before_training(self) -> None:
         if isinstance(self.model.head, OpenAnswers):
-            self._read_answers(self.model.head, cache_dir() / "features")
+            # A parent's answers came with its weights, and would take minutes to read again.
+            inherited = self.model.head.answer_vectors[self.model.head.answer_vectors.flatten(1).any(1)]
+            self._read_answers(self.model.head, inherited.cpu(), cache_dir() / "features")
         for module in self.model.modules():  # A remedy keeps the head inside itself.
             if isinstance(module, CountingClassifier):
                 module.know_answers(self.answers)
@@ -100,17 +102,17 @@ class Answering(Predictor):
         id_of = {answer_key(answer): id for id, answer in enumerate(self.answers)}
         head = self.model.head.among([id_of.get(answer_key(answer)) for answer in answers])
         narrowed = replace(self, answers=answers, model=Model(self.model.trunk, head).eval())
-        narrowed._read_answers(head, None)
+        narrowed._read_answers(head, head.answer_vectors[:0].cpu(), None)
         return narrowed
 
-    def _read_answers(self, head: OpenAnswers, cache: Path | None) -> None:
+    def _read_answers(self, head: OpenAnswers, vectors: torch.Tensor, cache: Path | None) -> None:
+        """`vectors` (answers towers channels) are those of the first answers, which need no reading."""
         text_space = self.preprocessor.image_input.text_space
         assert text_space
-        vectors = text_space.read_answers(self.answers, cache)
+        if unread := self.answers[len(vectors) :]:
+            vectors = torch.cat([vectors, torch.from_numpy(text_space.read_answers(unread, cache))])
         last_words = [answer.replace("_", " ").rsplit(" ")[-1] for answer in self.answers]
-        head.know_answers(
-            torch.from_numpy(vectors), torch.tensor(self.preprocessor.vocabulary.encode(last_words))
-        )
+        head.know_answers(vectors, torch.tensor(self.preprocessor.vocabulary.encode(last_words)))
 
     def write_taught(
         self, run: RunFolder, lessons: Path, out: Path, overrides: Mapping[str, Any], train: Train
