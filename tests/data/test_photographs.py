@@ -43,6 +43,13 @@ def test_daquar_loses_the_files_name_and_lists_its_answers_in_order(tmp_path):
     assert split.pictures[split.examples[2].picture].name == "image1.png"
 
 
+def test_daquar_with_no_break_spaces_reads_the_same(tmp_path):
+    path = samples.write_daquar(tmp_path) / "qa.894.raw.train.txt"
+    clean = read(tmp_path).examples
+    path.write_text(path.read_text().replace(" ", "\N{NO-BREAK SPACE}"), encoding="utf-8")
+    assert read(tmp_path).examples == clean
+
+
 def test_a_daquar_question_with_no_answer_is_named_by_its_line(tmp_path):
     path = samples.write_daquar(tmp_path) / "qa.894.raw.train.txt"
     lines = path.read_text().splitlines()

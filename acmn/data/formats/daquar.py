@@ -28,7 +28,7 @@ def read(config: Config, name: str) -> Split:
     path = find(root, QUESTIONS.format(name))
     if not path:
         raise AcmnError(f"{root} has no {QUESTIONS.format(name)}")
-    lines = [(row, line.strip()) for row, line in enumerate(read_lines(path), 1) if line.strip()]
+    lines = [(row, " ".join(line.split())) for row, line in enumerate(read_lines(path), 1) if line.strip()]
     if not lines:
         raise AcmnError(f"{path} holds no questions")
     pictures: dict[str, int] = {}
