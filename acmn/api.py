@@ -7,6 +7,7 @@ from typing import Any
 
 from acmn.config import DEFAULT_PRESET, resolve
 from acmn.predictor import Predictor
+from acmn.public_data.catalogue import with_public_data
 from acmn.tasks import open_run
 
 
@@ -27,6 +28,6 @@ def train(
     """
     from acmn.training import train as training  # `load` has no use for the optimizers or W&B.
 
-    config = resolve(fspath(preset), options)
+    config = with_public_data(resolve(fspath(preset), options), fspath(preset))
     folder = Path(out) if out else Path("runs", config.folder_name(fspath(preset)))
     return training.train(config, folder) | {"run": str(folder)}

@@ -18,7 +18,7 @@ torch.set_num_threads(1)
 @pytest.fixture(scope="session", autouse=True)
 def private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("ACMN_CACHE", "WANDB_DATA_DIR", "WANDB_CACHE_DIR", "WANDB_CONFIG_DIR"):
+        for name in ("ACMN_CACHE", "ACMN_DATA", "WANDB_DATA_DIR", "WANDB_CACHE_DIR", "WANDB_CONFIG_DIR"):
             patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
         for name in ("WANDB_MODE", "WANDB_SWEEP_ID", "WANDB_RUN_ID", "WANDB_API_KEY"):
             patch.delenv(name, raising=False)

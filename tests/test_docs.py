@@ -82,7 +82,7 @@ def test_every_command_and_program_runs(
                     words += ["--train.epochs=40", "--train.lr=0.01"]
                 command(*words, *["--count=2"] * (words[0] == "sweep"))
                 ran.add(words[0])
-    assert len(ran) == 11  # all but `parse` and `serve`, which have their own tests
+    assert len(ran) == 11  # all but `parse`, `serve` and `data`, which have their own tests
 
 
 def test_the_built_in_runs_commands_and_programs_run(command, coffee, tmp_path, monkeypatch):

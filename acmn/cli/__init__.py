@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import Any, TextIO
 
 from acmn import plugins
-from acmn.cli import ask, evaluate, sweep, train
+from acmn.cli import ask, data, evaluate, sweep, train
 from acmn.cli.arguments import Commands, Parser
 from acmn.errors import AcmnError, memory_errors
 from acmn.schema import all_options, suggest
@@ -27,7 +27,7 @@ def build_parser() -> Parser:
     """With the options of every plug-in that has been loaded."""
     parser = Parser(prog="acmn", description=DESCRIPTION, allow_abbrev=False)
     commands = Commands(parser)
-    for module in (train, evaluate, ask, sweep):
+    for module in (train, evaluate, ask, sweep, data):
         module.add_commands(commands)
     return parser
 

@@ -7,6 +7,7 @@ from acmn.cli.arguments import Arguments, Commands, overrides_in
 from acmn.config import DEFAULT_PRESET, PRESETS, resolve
 from acmn.errors import warn
 from acmn.plugins import LOADED_FILES
+from acmn.public_data.catalogue import with_public_data
 from acmn.schema import add_flags, all_options
 from acmn.utils.files import read_json
 
@@ -34,7 +35,7 @@ def add_commands(commands: Commands) -> None:
 
 def train(arguments: Arguments) -> None:
     """Train a model, or resume the run in --out."""
-    config = resolve(arguments.preset, overrides_in(arguments))
+    config = with_public_data(resolve(arguments.preset, overrides_in(arguments)), arguments.preset)
     from acmn.evaluation.summary import summarise
     from acmn.run import RunFolder
     from acmn.training import train as training

@@ -1,0 +1,1 @@
+"""Public data sets, downloaded from their makers."""
