@@ -33,14 +33,14 @@ QUESTIONS_A_PHOTOGRAPH = 5
 Ask = Callable[[Image.Image, str], str]
 
 
-def load_peer(splits_images: bool) -> Ask:
+def load_peer(splits_images: bool, instruction: str) -> Ask:
     """As released, it cuts an image into 17 tiles. Told not to, it reads one."""
     processor = AutoProcessor.from_pretrained(PEER, do_image_splitting=splits_images)
     dtype = getattr(torch, choose_precision("auto", CPU))
     model = AutoModelForImageTextToText.from_pretrained(PEER, dtype=dtype).eval()
 
     def ask(image: Image.Image, question: str) -> str:
-        content = [{"type": "image"}, {"type": "text", "text": f"{question} {INSTRUCTION}"}]
+        content = [{"type": "image"}, {"type": "text", "text": f"{question} {instruction}"}]
         prompt = processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
@@ -82,6 +82,7 @@ def main() -> None:
     parser.add_argument("--questions", type=int, default=300)
     parser.add_argument("--timed", type=int, default=5, help="photographs to time")
     parser.add_argument("--tiles", action="store_true", help="let SmolVLM cut images into tiles, as released")
+    parser.add_argument("--instruction", default=INSTRUCTION, help="what SmolVLM is told after each question")
     arguments = parser.parse_args()
     answerer = acmn.load("acmn:answer")
     test = vqa_test(answerer, arguments.work.resolve())
@@ -93,7 +94,7 @@ def main() -> None:
 
     models: dict[str, Ask] = {
         "acmn:answer": lambda image, question: answerer.ask(image, question).answer,
-        "SmolVLM-256M": load_peer(arguments.tiles),
+        "SmolVLM-256M": load_peer(arguments.tiles, arguments.instruction),
     }
     times = {name: seconds(ask, images, questions) for name, ask in models.items()}
     scores = {name: [accuracy(ask, scored)] if scored.examples else [None] for name, ask in models.items()}
