@@ -10,7 +10,7 @@ from acmn.config import PRESETS
 from acmn.plugins import LOADED_FILES
 from acmn.registry import ADDED_SECTIONS, SECTION_ORIGINS, TABLES
 from tests import samples
-from tests.support import make_scene, options, write_shifts
+from tests.support import make_scene, options, write_clevr, write_shifts
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
@@ -36,7 +36,10 @@ def lay_out(folder, clevr, mvsa):
     samples.write_vqa(
         folder / "VQA", {"train2014": range(100), "val2014": range(100, 120), "test2015": [131]}
     )
-    write_shifts(clevr, folder)
+    write_shifts(clevr, folder / "same")
+    write_shifts(write_clevr(folder / "other", train=15, val=1), folder / "other")
+    (folder / "closure").symlink_to(folder / "same" / "closure")
+    (folder / "humans").symlink_to(folder / "other" / "humans")
     samples.write_refcoco(folder / "refcoco")
     samples.write_classes(folder / "omniglot")
     samples.write_classes(folder / "my-classes", classes=3)

@@ -39,8 +39,9 @@ def build_find_relate(
 
 def has_causal_maps(config: Config) -> bool:
     """They are a form of the default attention, which an attention that is asked for by name replaces."""
-    is_replaced = config.model.attention or input_class(config).shares_text_space
-    return not is_replaced and config.model.maps == "causal"
+    image_input = input_class(config)
+    is_replaced = config.model.attention or image_input.shares_text_space
+    return not is_replaced and image_input.cells_are_places and config.model.maps == "causal"
 
 
 def build_residual(

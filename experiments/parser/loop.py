@@ -8,10 +8,14 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
+from acmn.utils.device import CPU, choose_precision
+
 Batch = TypeVar("Batch")
 
 WARM_UP_SHARE = 0.04
 MAX_GRADIENT_NORM = 1.0
+# Without it in hardware, an LSTM cannot run in it at all.
+HAS_BFLOAT16 = choose_precision("auto", CPU) == "bfloat16"
 STEPS_PER_REPORT = 100
 
 
@@ -38,7 +42,7 @@ def fit(
             factor = min(progress / WARM_UP_SHARE, (1 - progress) / (1 - WARM_UP_SHARE))
             for group in groups:
                 group["lr"] = group.setdefault("peak_lr", group["lr"]) * factor
-            with torch.autocast("cpu", torch.bfloat16):
+            with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
                 loss = compute_loss(batch)
             loss.backward()
             nn.utils.clip_grad_norm_(model.parameters(), MAX_GRADIENT_NORM)

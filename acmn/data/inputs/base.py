@@ -43,6 +43,8 @@ class ImageInput:
     accepts: ClassVar[tuple[str, ...]] = ()
     #: Whether its cells are objects, with any annotated ones first, so that one of them can be an answer.
     cells_are_objects: ClassVar[bool] = False
+    #: Whether its cells are parts of the picture, which causal maps can find and count. Words are not.
+    cells_are_places: ClassVar[bool] = True
     #: Whether texts can be scored against its cells before any training. It then has a `text_space`.
     shares_text_space: ClassVar[bool] = False
     text_space: TextSpace | None = None

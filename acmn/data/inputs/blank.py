@@ -16,6 +16,7 @@ class NoInput(ImageInput):
     """One empty cell, for a model that is meant to be blind."""
 
     needs_images = False
+    cells_are_places = False
 
     def __init__(self, config: Config, device: torch.device) -> None:
         super().__init__(config, device)

@@ -28,6 +28,7 @@ class DescriptionInput(ImageInput):
     """A caption, or a text that is written from a scene or from labelled boxes."""
 
     accepts = ("caption", "scene", "boxes")
+    cells_are_places = False
 
     def __init__(self, config: Config, device: torch.device) -> None:
         super().__init__(config, device)
