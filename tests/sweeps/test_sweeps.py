@@ -30,7 +30,7 @@ def finished(out):
 
 
 def test_a_killed_sweep_finishes_without_repeating_a_trial_and_a_failure_stops_nothing(command, tmp_path):
-    values = {"train.seed": {"values": [0, 1]}, "data.fraction": {"values": [1, 0.9]}}
+    values = {"train.seed": {"values": [0, 1, 2]}, "data.fraction": {"values": [1, 0.9]}}
     values["text.parser"] = {"values": ["missing.conllu", "bundled"]}
     path, out = write_sweep(tmp_path, values), tmp_path / "out"
     with subprocess.Popen(
@@ -41,14 +41,14 @@ def test_a_killed_sweep_finishes_without_repeating_a_trial_and_a_failure_stops_n
         process.kill()
     time.sleep(0.2)
     before = finished(out)
-    assert 0 < len(before) < 4
+    assert 0 < len(before) < 6
     command("sweep", path, "--out", out, "--jobs", "2")
-    assert len(finished(out)) == 4 and before.items() <= finished(out).items()
+    assert len(finished(out)) == 6 and before.items() <= finished(out).items()
     trials = json.loads((out / "trials.json").read_text()).values()
-    assert [trial["status"] for trial in trials] == ["failed", "finished"] * 4
+    assert [trial["status"] for trial in trials] == ["failed", "finished"] * 6
     assert all("no such file" in trial["error"] for trial in trials if trial["status"] == "failed")
     rows = command("report", out, "--format", "csv").splitlines()
-    assert [row.split(",")[:2] for row in rows] == [["data.fraction", "seeds"], ["1.0", "2"], ["0.9", "2"]]
+    assert [row.split(",")[:2] for row in rows] == [["data.fraction", "seeds"], ["1.0", "3"], ["0.9", "3"]]
 
 
 def test_bayes_carries_on_from_its_finished_trials(command, tmp_path):
