@@ -88,8 +88,8 @@ class DataOptions(Section):
         Traits(if_not_stored=(True,)),
     )
     fraction: float = option(1.0, "share of the training images to learn from", gt=0, le=1)
-    train_images: int = option(9800, "training images that Sort-of-CLEVR draws", ge=1)
-    test_images: int = option(1000, "images in Sort-of-CLEVR's val and test splits, each", ge=1)
+    train_images: int = option(9800, "training images that a generated format draws", ge=1)
+    test_images: int = option(1000, "images in each of a generated format's other splits", ge=1)
     answers: int | None = option(None, "learn only this many, the commonest", ge=1)
     without_answers: str | None = option(
         None, "leave out training questions with these answers, joined by commas"
@@ -149,6 +149,11 @@ class TextOptions(Section):
     )
     layout: Literal["parse", "content", "unpruned", "chain", "flat", "random", "sequence"] = option(
         "parse", "how words are arranged, for a model that runs on a tree"
+    )
+    nominals: bool = option(
+        False,
+        'an adjective in a noun\'s place gets a node, as "red" does in "closest to red"',
+        Traits(if_not_stored=(False,)),
     )
     encoder: str | None = option(
         None, "a frozen Hugging Face text model, in place of learnt embeddings", PATH

@@ -120,7 +120,14 @@ class Predictor:
         has_only_learnt_words = cls.reads.has_text and not (words or image_input.text_space)
         guesses_words = has_only_learnt_words and config.text.unknown == "nearest"
         return cls.preprocessor_class(
-            cleaner(config), parser, config.text.layout, vocabulary, image_input, frozen, guesses_words
+            cleaner(config),
+            parser,
+            config.text.layout,
+            vocabulary,
+            image_input,
+            frozen,
+            guesses_words,
+            config.text.nominals,
         )
 
     @staticmethod
@@ -178,7 +185,7 @@ class Predictor:
         elif isinstance(tree, Tree):
             given = tree
         elif isinstance(tree, Parse):
-            given = make_tree(tree, self.preprocessor.layout)
+            given = make_tree(tree, self.preprocessor.layout, self.preprocessor.nominals)
         else:
             (given,) = self.preprocessor.trees(split, load_parser(str(tree)))
         dataset = self.preprocessor.dataset_of(split, [given], self.answers)

@@ -7,7 +7,7 @@ import random
 from collections.abc import Callable, Sequence
 
 from parsers.errors import ParserError
-from parsers.pruning import CONTENT_TAGS, prune
+from parsers.pruning import CONTENT_TAGS, prune, with_nominals
 from parsers.tree import ROOT, Parse, Tree
 
 
@@ -68,7 +68,8 @@ _BUILDERS: dict[str, Callable[[Parse], Tree]] = {
 LAYOUTS = tuple(_BUILDERS)
 
 
-def make_tree(parse: Parse, layout: str = "parse") -> Tree:
+def make_tree(parse: Parse, layout: str = "parse", nominals: bool = False) -> Tree:
+    """With `nominals`, an adjective in a noun's place counts as a noun."""
     if layout not in _BUILDERS:
         raise ParserError(f"unknown layout {layout!r}; choose from {', '.join(LAYOUTS)}")
-    return _BUILDERS[layout](parse)
+    return _BUILDERS[layout](with_nominals(parse) if nominals else parse)

@@ -1,6 +1,7 @@
 """From a parse to the tree that the network runs on (Cao et al. 2018, plus antecedents)."""
 
 from collections.abc import Sequence, Set
+from dataclasses import replace
 
 from parsers.tree import ROOT, Parse, Tree
 
@@ -9,6 +10,7 @@ CONTENT_TAGS = NOUN_TAGS | {"VERB", "ADJ", "ADV", "INTJ", "SYM"}
 THIRD_PERSON_PRONOUNS = frozenset(
     {"it", "its", "he", "him", "his", "she", "her", "hers", "they", "them", "their", "theirs"}
 )
+NOMINAL_RELATIONS = frozenset({"nsubj", "obj", "obl", "nmod"})
 ANTECEDENT_RELATION = "appos"  # a modifier that names the same thing as its head
 
 
@@ -32,6 +34,15 @@ def prune(parse: Parse, tags: Set[str] = NOUN_TAGS, keeping: Set[str] = frozense
         owners.append(nodes[word])
     parents = tuple([nodes[heads[anchor]] for anchor in anchors])
     return Tree(parse, tuple(anchors), parents, tuple([relations[a] for a in anchors]), tuple(owners))
+
+
+def with_nominals(parse: Parse) -> Parse:
+    """An adjective in a noun's place is tagged as a noun, so "closest to red" keeps a node for "red"."""
+    tags = tuple(
+        "NOUN" if tag == "ADJ" and relation in NOMINAL_RELATIONS else tag
+        for tag, relation in zip(parse.tags, parse.relations, strict=True)
+    )
+    return replace(parse, tags=tags)
 
 
 def link_antecedents(parse: Parse) -> tuple[Sequence[int], Sequence[str]]:

@@ -36,6 +36,8 @@ class Preprocessor:
     frozen: FrozenEncoders
     #: Whether a word that training never saw is read as the nearest that it did.
     guesses_words: bool = False
+    #: Whether an adjective in a noun's place gets a node.
+    nominals: bool = False
     #: Of what the image input gives, once a model has been built for it.
     channels: int | None = None
     #: Whether a whole text describes something in the image.
@@ -89,7 +91,7 @@ class Preprocessor:
         return split
 
     def _parse(self, texts: Sequence[str], locate: Callable[[int], str], parser: Parser) -> Iterator[Tree]:
-        return parse_trees(list(map(self.clean, texts)), parser, self.layout, locate)
+        return parse_trees(list(map(self.clean, texts)), parser, self.layout, locate, self.nominals)
 
     def _assemble(
         self,

@@ -96,7 +96,7 @@ def _note_model_options(
         model = task.build_model(config, sizes)
         task.batch_size(config)
     if not (task.reads.has_text and model.trunk.reads_tree):
-        usage.options.discard("text.layout")
+        usage.options -= {"text.layout", "text.nominals"}
 
 
 def _manifest(config: Config, preprocessor: Preprocessor, train: Dataset, usage: Usage) -> Manifest:
