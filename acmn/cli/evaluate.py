@@ -31,6 +31,9 @@ def add_commands(commands: Commands) -> None:
         "--split", help="the data's own, or held-out, unseen or all; by default the one reported"
     )
     add_out(command, "also write the predictions: .jsonl, .csv, VQA's .json, or .txt for answers only")
+    command.add_argument(
+        "--boxes", type=Path, help="COCO's instances file, to check the attention on photographs against"
+    )
     command.add_argument("--no-faithfulness", action="store_true", help="skip the checks of the attention")
     command.add_argument("--json", action="store_true")
 
@@ -56,7 +59,7 @@ def evaluate(arguments: Arguments) -> None:
     """Score a run on a split."""
     from acmn.data.remembered import ALL, UNSEEN
     from acmn.evaluation.choice import chosen_split
-    from acmn.evaluation.faithfulness import faithfulness
+    from acmn.evaluation.faithfulness import check_attention
     from acmn.evaluation.results import assess, over_folds
     from acmn.run import RunFolder
 
@@ -77,8 +80,9 @@ def evaluate(arguments: Arguments) -> None:
             output = OutputFile(path, arguments.overwrite, in_own_folder=True)
         dataset = predictor.prepare(split)
         result = assess(predictor, splits, dataset, splits.remembered, splits.is_test(split))
-        if result["metrics"] and predictor.checks_faithfulness and not arguments.no_faithfulness:
-            result["faithfulness"] = faithfulness(predictor, dataset, splits.groundings(split))
+        is_checked = result["metrics"] and not arguments.no_faithfulness
+        if is_checked and (checks := check_attention(predictor, splits, dataset, arguments.boxes)):
+            result["faithfulness"] = checks
         results.append(result)
         if output:
             rows += _rows(split, predictor.predict(dataset))

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -10,6 +11,9 @@ from torch.nn import functional as F
 
 from acmn.data.dataset import Dataset
 from acmn.data.example import Grounding
+from acmn.data.splits import DataSplits
+from acmn.errors import AcmnError
+from acmn.evaluation.boxed_maps import score_on_boxes
 from acmn.evaluation.true_maps import Grounded, score_maps, score_pins
 from acmn.head import Output
 from acmn.model.batch import ABSENT, Batch
@@ -22,6 +26,28 @@ MAX_PINS = 2_000
 DELETION_BATCH = 64
 # A node attends to the cells that have at least this share of its peak.
 ATTENDED = 0.5
+
+
+def check_attention(
+    predictor: Predictor, splits: DataSplits, dataset: Dataset, instances: Path | None
+) -> dict[str, float]:
+    """Every check that the run and the data allow. `instances` is by default the data's own."""
+    checks = {}
+    if predictor.checks_faithfulness:
+        checks = faithfulness(predictor, dataset, splits.groundings(dataset.split))
+    if not (predictor.preprocessor.image_input.shares_text_space and predictor.model.trunk.has_attention):
+        if instances:
+            raise AcmnError("--boxes needs a run with a tree, on image.input open")
+        return checks
+    if instances is None:
+        own = _own_instances(splits.config.data.path)
+        return checks | score_on_boxes(predictor, dataset.split, own) if own else checks
+    on_boxes = score_on_boxes(predictor, dataset.split, instances)
+    if not on_boxes:
+        raise AcmnError(
+            f"no noun of {dataset.split.source} names a category that {instances} has in its image"
+        )
+    return checks | on_boxes
 
 
 def faithfulness(
@@ -49,6 +75,14 @@ def faithfulness(
                 answers = _answers_without(predictor, dataset, examples, batch, deleted)
                 outcomes[f"deletion/{name}"] += (answers != output.scores.argmax(-1)).tolist()
     return {key: float(np.mean(values)) for key, values in sorted(outcomes.items()) if values}
+
+
+def _own_instances(data: str | None) -> Path | None:
+    if data is None:
+        return None
+    path = Path(data).expanduser()
+    instances = (path if path.is_dir() else path.parent) / "instances.json"
+    return instances if instances.exists() else None
 
 
 def _grounded(

@@ -2,6 +2,7 @@
 
 python -m experiments.built_in.score answer COCO WORK
 python -m experiments.built_in.score refer COCO WORK
+python -m experiments.built_in.score maps COCO WORK
 
 WORK is the folder that `experiments.built_in.train` was given. The control with no tree is trained there.
 """
@@ -14,6 +15,7 @@ from tabulate import tabulate
 import acmn
 from acmn.data.example import Split
 from acmn.data.splits import DataSplits
+from acmn.evaluation.boxed_maps import score_on_boxes
 from acmn.predictor import Predictor
 from acmn.training.diagnosis import shuffled
 from experiments.built_in.tables import id_of
@@ -88,14 +90,34 @@ def score_expressions(coco: Path, work: Path) -> str:
     return tabulate(rows, ["", *headers], "github", ".1f")
 
 
+def score_maps(coco: Path, work: Path) -> str:
+    """Whether both runs' pictures are true, by COCO's boxes."""
+    answerer = acmn.load("acmn:answer")
+    listener = acmn.load("acmn:refer")
+    trials = {
+        "acmn:answer": (answerer, vqa_test(answerer, work)),
+        "acmn:refer": (listener, reported_half(listener, coco / "refcocog")),
+    }
+    rows = []
+    for name, (predictor, split) in trials.items():
+        scores = score_on_boxes(predictor, split, coco / "instances.json")
+        rows.append({"": name} | {key: 100 * score for key, score in scores.items()})
+    return tabulate(rows, "keys", "github", ".1f")
+
+
 def main() -> None:
     parser = arguments_of(__doc__)
-    parser.add_argument("name", choices=["answer", "refer"])
+    parser.add_argument("name", choices=["answer", "refer", "maps"])
     parser.add_argument("coco", type=Path)
     parser.add_argument("work", type=Path)
     arguments = parser.parse_args()
     work = arguments.work.resolve()
-    print(score_answers(work) if arguments.name == "answer" else score_expressions(arguments.coco, work))
+    if arguments.name == "answer":
+        print(score_answers(work))
+    elif arguments.name == "refer":
+        print(score_expressions(arguments.coco, work))
+    else:
+        print(score_maps(arguments.coco, work))
 
 
 if __name__ == "__main__":

@@ -85,6 +85,33 @@ def test_the_built_in_listener_points_in_the_photographs_own_pixels(coffee, comm
     assert overlap_of((np.array(box) / 2).tolist(), SPOON) > 0.5
 
 
+def test_eval_checks_the_maps_and_the_pins_against_annotated_boxes(coffee, command, refusal, tmp_path):
+    rows = [(coffee, "the cup", ",".join(map(str, CUP))), (coffee, "the spoon", ",".join(map(str, SPOON)))]
+    table = samples.write_csv(tmp_path / "table.csv", ("image", "text", "box"), rows)
+
+    def evaluate(how, *names):
+        instances = {
+            "images": [{"id": 1, "file_name": coffee.name, "width": 600, "height": 400}],
+            "categories": [{"id": id, "name": name} for id, name in enumerate(names)],
+            "annotations": [
+                {"id": id, "image_id": 1, "category_id": id, "bbox": box}
+                for id, box in enumerate((CUP, SPOON))
+            ],
+        }
+        (tmp_path / "boxes.json").write_text(json.dumps(instances))
+        data = "--data.path", table, "--split", "all"
+        return how("eval", "acmn:refer", *data, "--boxes", tmp_path / "boxes.json", "--json")
+
+    true = json.loads(evaluate(command, "cup", "spoon"))["faithfulness"]
+    assert (true["pointing/accuracy"], true["maps/none_on_another_object"], true["pins/followed"]) == (
+        1,
+        1,
+        1,
+    )
+    assert json.loads(evaluate(command, "spoon", "cup"))["faithfulness"]["pointing/accuracy"] == 0
+    assert "names a category" in evaluate(refusal, "dog", "cat")
+
+
 def test_a_built_in_run_is_a_start_and_is_never_written(coffee, refusal, tmp_path):
     before = {path: path.stat().st_mtime_ns for path in BUILT_IN.rglob("*")}
     run = train(

@@ -1,7 +1,6 @@
 """RefCOCO, RefCOCO+ and RefCOCOg (Yu et al. 2016; Mao et al. 2016), as released."""
 
 import pickle
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 from acmn.config import Config
 from acmn.data.example import Example, Split
 from acmn.data.formats.base import Format
+from acmn.data.formats.instances import read_boxes
 from acmn.data.inputs import input_class
 from acmn.data.io.json_records import as_name, record_errors, records
 from acmn.data.kinds import EXPRESSIONS
@@ -27,14 +27,6 @@ PICKLE_FAULTS = (
     MemoryError,
     OverflowError,
 )
-
-
-class Box(NamedTuple):
-    """One annotation of instances.json."""
-
-    id: str
-    pixels: Any  # x, y, width and height
-    category: str
 
 
 class Place(NamedTuple):
@@ -125,25 +117,9 @@ def _refs(path: Path) -> list[dict[str, Any]]:
     return refs
 
 
-def _boxes_by_image(path: Path) -> dict[str, list[Box]]:
-    categories = {}
-    for row, record in enumerate(records(path, "categories")):
-        with record_errors(path, "category", row):
-            categories[as_name(record["id"])] = as_name(record["name"])
-    boxes = defaultdict(list)
-    for row, record in enumerate(records(path, "annotations")):
-        with record_errors(path, "annotation", row):
-            # SUN-Spot has a list where a box has no category, or several.
-            given = record["category_id"]
-            category = str(given) if isinstance(given, list) else as_name(given)
-            box = Box(as_name(record["id"]), record["bbox"], categories.get(category, category))
-            boxes[as_name(record["image_id"])].append(box)
-    return boxes
-
-
 def _regions(path: Path, wanted: set[str], folder: Path | None) -> tuple[list[Regions], dict[str, Place]]:
     """Every annotated box of each image that has a wanted one, and each box's place by its id."""
-    boxes_by_image = _boxes_by_image(path)
+    boxes_by_image = read_boxes(path)
     pictures: list[Regions] = []
     places: dict[str, Place] = {}
     for row, record in enumerate(records(path, "images")):
