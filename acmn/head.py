@@ -6,6 +6,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from acmn.data.dataset import Dataset
+from acmn.model.answer_losses import AnswerLoss, SoftmaxLoss
 from acmn.model.batch import Batch, Encoded, Reading, Targets
 from acmn.model.binding import fading_binding_loss
 from acmn.model.trunk import Trunk
@@ -61,7 +62,21 @@ class Model(nn.Module):
         return self.head.loss(self(batch), batch, progress)
 
 
-class Classifier(Head):
+class AnswerHead(Head):
+    """It scores a list of answers. Its loss is in two parts, so that a remedy can replace the first."""
+
+    answer_loss: AnswerLoss = SoftmaxLoss()
+
+    def loss(self, output: Output, batch: Batch, progress: float) -> Tensor:
+        answering = self.answer_loss(output.scores, batch.targets).mean()
+        return answering + self.auxiliary_loss(output.reading, batch, progress)
+
+    def auxiliary_loss(self, reading: Reading, batch: Batch, progress: float) -> Tensor | float:
+        """What does not depend on the scores."""
+        return 0.0
+
+
+class Classifier(AnswerHead):
     """The paper's three-layer MLP over the root's state."""
 
     def __init__(self, summary: int, hidden: int, answers: int, binding: float, dropout: float = 0) -> None:
@@ -78,16 +93,14 @@ class Classifier(Head):
         """-> examples answers"""
         return self.mlp(reading.summary)
 
-    def loss(self, output: Output, batch: Batch, progress: float) -> Tensor:
-        """Cross-entropy, and early in training the binding loss."""
-        binding = fading_binding_loss(output.reading, batch.forest, self.binding, progress)
-        return cross_entropy(output.scores, batch.targets) + binding
+    def auxiliary_loss(self, reading: Reading, batch: Batch, progress: float) -> Tensor | float:
+        """Early in training, the binding loss."""
+        return fading_binding_loss(reading, batch.forest, self.binding, progress)
 
 
 def cross_entropy(scores: Tensor, targets: Targets) -> Tensor:
     """examples answers -> a scalar, against soft targets that need not sum to one"""
-    log_probabilities = scores.float().log_softmax(-1).gather(1, targets.ids)
-    return -(log_probabilities * targets.soft_targets).sum(1).mean()
+    return SoftmaxLoss()(scores, targets).mean()
 
 
 def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:

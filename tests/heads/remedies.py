@@ -17,7 +17,8 @@ ANSWERS = ["yes", "no", "2"]
 SMALL = {f"model.{width}": 12 for width in ("embedding", "lstm", "cell", "fusion", "state", "classifier")}
 # Three of four questions of one type say yes; the other type's one question says 2.
 GIVEN = [("yes", "is"), ("yes", "is"), ("yes", "is"), ("no", "is"), ("2", "how")]
-PRIOR = 0.9 * np.array([[0.75, 0.25, 0]] * 4 + [[0, 0, 1]]) + 0.1 / 3
+PRIOR = np.array([[0.75, 0.25, 0]] * 4 + [[0, 0, 1]])
+SMOOTHED = 0.9 * PRIOR + 0.1 / 3
 TRUTH = np.array([0, 0, 0, 1, 2])
 
 
@@ -55,6 +56,16 @@ def of_truth(values):
 
 def cross_entropy(logits, weights=1):
     return np.mean(-weights * np.log(of_truth(softmax(logits))))
+
+
+def sigmoid(x):
+    return 1 / (1 + np.exp(-x))
+
+
+def binary(logits, targets=None):
+    """Binary cross-entropy, summed over the answers."""
+    y = np.eye(3)[TRUTH] if targets is None else targets
+    return -(y * np.log(sigmoid(logits)) + (1 - y) * np.log(1 - sigmoid(logits))).sum(1).mean()
 
 
 def entropy(logits):

@@ -15,8 +15,9 @@ from acmn.heads import Output
 from acmn.heads.priors import REMEDIES
 from acmn.heads.priors.critical import Critical, by_gradient, by_tree, without_cells, without_words
 from acmn.heads.priors.importance import importance_maps
+from acmn.model.batch import Targets
 from acmn.model.trunk import expand_examples
-from tests.heads.remedies import TRUTH, gradient, make
+from tests.heads.remedies import TRUTH, gradient, make, sigmoid
 from tests.support import make_scene
 
 PIXELS = np.random.default_rng(0).integers(0, 255, (5, 32, 32, 3), np.uint8)
@@ -35,19 +36,19 @@ def test_giving_each_example_its_own_senses_changes_no_score(variant):
 
 @pytest.mark.parametrize("remedy", [name for name in REMEDIES if name not in ("hint", "scr")])
 @pytest.mark.parametrize("images", [None, PIXELS], ids=["regions", "pixels"])
-@pytest.mark.parametrize("maps", ["free", "causal"])
-def test_every_remedy_gives_the_trunk_a_finite_gradient(remedy, images, maps):
-    model, batch = make(remedy, images, maps)
+@pytest.mark.parametrize(("maps", "loss"), [("free", "softmax"), ("causal", "sigmoid")])
+def test_every_remedy_gives_the_trunk_a_finite_gradient(remedy, images, maps, loss):
+    model, batch = make(remedy, images, maps, **{"head.loss": loss})
     for seed in range(5 if remedy.startswith(("css", "mutant")) else 1):
         torch.manual_seed(seed)
-        step = gradient(model.train().loss(batch, 0.9), model.trunk)
+        step = gradient(model.train().loss(batch, 0.99), model.trunk)
         assert step.isfinite().all() and step.any()
 
 
 def test_gradients_find_the_cell_and_the_word_that_carry_the_answer():
     model, batch = make("css")
     batch, encoded = apart(model, batch)
-    carried = encoded.cells.features[:, 2].square().mean(1) + encoded.embedded[:, 3].square().mean(1)
+    carried = encoded.cells.features[:, 2].sum(1) + encoded.embedded[:, 3].sum(1)
     scores = torch.eye(3)[TRUTH] * carried[:, None]
     critical = by_gradient(Output(scores, None), batch, encoded)
     assert [part.nonzero()[:, 1].tolist() for part in critical] == [[2] * 5, [3] * 5]
@@ -62,14 +63,21 @@ def test_the_tree_gives_its_deepest_phrase_and_where_it_looked():
     assert [part.nonzero()[:, 1].tolist() for part in critical] == [[1] * 5, [3] * 5]
 
 
-@pytest.mark.parametrize(("rivals", "suffices"), [(0, True), (4, True), (5, False)])
-def test_css_turns_the_label_off_only_when_the_critical_part_alone_ranks_it_in_the_top_five(rivals, suffices):
+@pytest.mark.parametrize(
+    ("answers", "rivals", "suffices"), [(3, 0, True), (3, 1, False), (2274, 4, True), (2274, 5, False)]
+)
+def test_css_turns_the_label_off_only_when_the_critical_part_alone_ranks_it_high(answers, rivals, suffices):
     model, batch = make("css")
     without = torch.zeros(5, 3, requires_grad=True)
-    scores = {"without": without, "only": torch.cat([torch.eye(3)[TRUTH], torch.full((5, rivals), 2.0)], 1)}
-    model.reason = lambda batch, encoded: Output(scores[encoded], None)
+    only = torch.zeros(5, answers + rivals)
+    only[range(5), TRUTH] = 1
+    only[:, answers:] = 2
+    reading = model(batch).reading
+    model.reason = lambda batch, encoded: Output({"without": without, "only": only}[encoded], reading)
     model.counterfactual(batch, "without", "only").backward()
-    assert ((without.grad[range(5), TRUTH] > 0) == suffices).all()
+    is_lowered = without.grad > 0
+    assert (is_lowered[range(5), TRUTH] == suffices).all()
+    assert is_lowered[torch.eye(3)[TRUTH] == 0].all(), "no other answer is promoted"
 
 
 def test_what_is_hidden_cannot_reach_the_answer():
@@ -96,28 +104,24 @@ def test_a_mutation_changes_the_answer_as_it_should():
     torch.testing.assert_close(inverted, model.trunk.image_encoder(expected).features)
 
 
-def penalty(remedy, felt, importance, felt_by_rival=(0, 0, 0)):
-    """With answer 0 right and answer 1 preferred, each as sensitive to the cells as given."""
-    cells = torch.ones(1, 3, 1, requires_grad=True)
-    logits = ((cells[0, :, 0] - 1) * torch.tensor([felt, felt_by_rival, (0, 0, 0)])).sum(1)[None]
-    z = (
-        logits + torch.tensor([0, 1.0, 30])
-        if not any(felt_by_rival)
-        else logits + torch.tensor([0, 1.0, 0.9])
-    )
-    model = make(f"{remedy}-random")[0]
-    return model.penalty(z, torch.tensor([0]), cells, torch.tensor([importance]), EVERY).item()
+def penalty(remedy, felt, importance, felt_by_rival=(0, 0, 0), logits=(30.0, 0, 0)):
+    """With answer 0 right, and answers 0 and 1 as sensitive to the cells as given."""
+    cells = torch.zeros(1, 3, 1, requires_grad=True)
+    z = (cells[0, :, 0] * torch.tensor([felt, felt_by_rival, (0, 0, 0)])).sum(1)[None] + torch.tensor(logits)
+    targets = Targets(torch.tensor([[0]]), torch.ones(1, 1))
+    return make(f"{remedy}-random")[0].penalty(z, targets, cells, torch.tensor([importance]), EVERY).item()
 
 
-def test_hint_charges_for_each_pair_that_the_gradient_ranks_unlike_the_map():
+def test_hint_charges_for_each_pair_that_the_gradient_ranks_unlike_the_map_however_sure_the_model_is():
     assert penalty("hint", (3.0, 2, 1), (1, 0.5, 0)) == 0
-    assert penalty("hint", (1.0, 2, 4), (1, 0.5, 0)) == pytest.approx(1 + 3 + 2)
+    assert penalty("hint", (1.0, 2, 4), (1, 0.5, 0)) == pytest.approx((1 + 3 + 2) / 3)
 
 
 def test_scr_charges_for_a_stronger_bystander_and_for_a_rival_that_leans_on_the_key_cell():
-    assert penalty("scr", (3.0, 2, 1), (1.0, 0, 0)) == pytest.approx(0, abs=1e-6)
-    assert penalty("scr", (1.0, 3, 0), (1.0, 0, 0)) == pytest.approx(2)
-    assert penalty("scr", (9.0, 0, 0), (1.0, 0, 0), (9.5, 0, 0)) == pytest.approx(0.5)
+    assert penalty("scr", (3.0, 2, 1), (1.0, 0, 0)) == 0
+    assert penalty("scr", (1.0, 3, 0), (1.0, 0, 0)) == pytest.approx(3 * 2)
+    critique = penalty("scr", (9.0, 0, 0), (1.0, 0, 0), (9.5, 0, 0), logits=(0, 1.0, 0))
+    assert critique == pytest.approx(1000 * (sigmoid(1) - sigmoid(0)) * 0.5)
 
 
 @pytest.mark.parametrize("shape", [(6,), (9, 9)])

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from acmn.head import Classifier, Output
-from acmn.model.batch import Batch, NodeRole, Reading
+from acmn.head import Classifier
+from acmn.model.batch import Batch, NodeRole, Reading, Targets
 
 NOT_A_NUMBER = -1.0
 RULED_OUT = -1e4
@@ -15,7 +15,11 @@ FIRST_SHARPNESS = 1.5
 # As shares of the training.
 COUNTING_STARTS = 0.25
 SAY_STARTS = 0.35
+SAY_STARTS_AT_LATEST = 0.75
 SAY_GROWS_FOR = 0.15
+# The count has been learnt when it correlates this well with a batch's numbers.
+LEARNT = 0.7
+SAY_PER_STEP = 0.01
 # The weight, at the end of training, of the entropy of a map that stands for one object.
 DECISIVENESS = 0.1
 
@@ -54,12 +58,20 @@ class CountingClassifier(Classifier):
         which_number = (fit + self.say * scores).masked_fill(~is_number, RULED_OUT).log_softmax(-1)
         return torch.where(is_number, any_number + which_number, scores)
 
-    def loss(self, output: Output, batch: Batch, progress: float) -> Tensor:
+    def grant_say(self, size: Tensor, targets: Targets, progress: float) -> None:
+        """size: examples. The say grows with each batch whose numbers the root's count foretells."""
+        numbers = self.numbers[targets.ids[:, 0]]
+        is_learnt = _correlation(size, numbers, among=numbers != NOT_A_NUMBER) > LEARNT
+        least = min(1.0, (progress - SAY_STARTS_AT_LATEST) / SAY_GROWS_FOR)
+        most = min(1.0, (progress - SAY_STARTS) / SAY_GROWS_FOR)
+        self.say = (self.say + SAY_PER_STEP * is_learnt).clamp(least, most).maximum(self.say)
+
+    def auxiliary_loss(self, reading: Reading, batch: Batch, progress: float) -> Tensor | float:
         """Also, a node that stands for one object should not hedge between two."""
-        reading = output.reading
-        loss = super().loss(output, batch, progress)
-        self.say = self.say.clamp(min=min(1.0, (progress - SAY_STARTS) / SAY_GROWS_FOR))
+        loss = super().auxiliary_loss(reading, batch, progress)
         size = reading.root.size if reading.root else None
+        if size is not None:
+            self.grant_say(size.detach(), batch.targets, progress)
         if size is not None and size.requires_grad and progress < COUNTING_STARTS:
             # Until words find their objects, the best count is a constant, got by dropping objects.
             size.register_hook(lambda gradient: gradient * (progress / COUNTING_STARTS) ** 2)
@@ -71,3 +83,13 @@ class CountingClassifier(Classifier):
         return loss + DECISIVENESS * max(0.0, 2 * progress - 1) * (entropy * is_one).sum() / len(
             reading.summary
         )
+
+
+def _correlation(first: Tensor, second: Tensor, among: Tensor) -> Tensor:
+    """Each is examples. Pearson's, or 0 where it has none."""
+
+    def centred(values: Tensor) -> Tensor:
+        mean = (values * among).sum() / among.sum().clamp(min=1)
+        return (values - mean) * among
+
+    return F.cosine_similarity(centred(first), centred(second), dim=0)

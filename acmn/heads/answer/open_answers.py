@@ -7,8 +7,8 @@ from einops import einsum
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from acmn.head import Head, Output, cross_entropy
-from acmn.model.batch import ABSENT, PADDING, Batch, Reading
+from acmn.head import AnswerHead
+from acmn.model.batch import ABSENT, PADDING, Reading
 from acmn.model.encoders.detections import LOGIT_SPREAD, TOWERS, TYPICAL_LOGIT
 
 MEANING_WIDTH = 96
@@ -22,7 +22,7 @@ TEXT_GAIN = 8.0
 MAX_LOGIT = 30.0
 
 
-class OpenAnswers(Head):
+class OpenAnswers(AnswerHead):
     """score(a) = z . meaning(a) + g1 found(a) + g2 whole(a) + g3 named(a)
 
     z comes from the root's state. found(a) = log of the sum over cells of read[cell] * exp match(cell, a),
@@ -66,9 +66,6 @@ class OpenAnswers(Head):
         """-> examples answers"""
         with torch.autocast(reading.summary.device.type, enabled=False):
             return self._scores(reading)
-
-    def loss(self, output: Output, batch: Batch, progress: float) -> Tensor:
-        return cross_entropy(output.scores, batch.targets)
 
     def know_answers(self, vectors: Tensor, words: Tensor) -> None:
         """vectors: answers towers channels, words: answers"""

@@ -18,7 +18,7 @@ from acmn.data.example import Split
 from acmn.data.inputs import ImageInput, input_class
 from acmn.data.splits import DataSplits
 from acmn.errors import AcmnError
-from acmn.head import Classifier, Model
+from acmn.head import AnswerHead, Classifier, Model
 from acmn.heads.answer.counting import CountingClassifier
 from acmn.heads.answer.lessons import Lessons
 from acmn.heads.answer.mirroring import with_mirrored
@@ -26,6 +26,7 @@ from acmn.heads.answer.mixing import can_generate_for, with_generated
 from acmn.heads.answer.open_answers import OpenAnswers
 from acmn.heads.answer.paraphrases import with_paraphrases
 from acmn.heads.priors.base import Setting
+from acmn.model.answer_losses import ANSWER_LOSSES
 from acmn.model.encoders.detections import key_width
 from acmn.predictor import Augmentation, Predictor, Train
 from acmn.registry import REMEDIES
@@ -52,6 +53,8 @@ class Answering(Predictor):
     @staticmethod
     def build_model(config: Config, sizes: Sizes) -> Model:
         plain = build_answerer(config, sizes)
+        assert isinstance(plain.head, AnswerHead)
+        plain.head.answer_loss = ANSWER_LOSSES[_loss_of(config)]
         if config.head.remedy == "none":
             return Lessons(plain.trunk, plain.head) if config.data.lessons else plain
         if config.data.lessons:
@@ -135,6 +138,12 @@ class Answering(Predictor):
             config = config.changed({"train.epochs": math.ceil(MIN_REHEARSAL_STEPS / steps)})
         train(config, out)
         return splits.lessons
+
+
+def _loss_of(config: Config) -> str:
+    if config.head.loss != "auto":
+        return config.head.loss
+    return "softmax" if config.head.remedy == "none" else REMEDIES[config.head.remedy].authors_loss
 
 
 def build_answerer(config: Config, sizes: Sizes) -> Model:

@@ -3,7 +3,7 @@
 from torch import Tensor
 from torch.func import functional_call
 
-from acmn.head import Output, cross_entropy
+from acmn.head import Output
 from acmn.heads.priors.base import WithBranch, entropy
 from acmn.model.batch import Batch
 
@@ -16,6 +16,7 @@ def reverse_gradient(values: Tensor, scale: float) -> Tensor:
 class GRL(WithBranch):
     """The reversal starts late and rises slowly, since early on it drowns the main gradient."""
 
+    authors_loss = "sigmoid"
     strength = 0.1
     delay = 0.2
     ramp = 0.3
@@ -26,11 +27,13 @@ class GRL(WithBranch):
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
         adversary = self.branch(reverse_gradient(output.reading.question, self.reversal(progress)))
-        return self.head.loss(output, batch, progress) + cross_entropy(adversary, batch.targets)
+        return self.head.loss(output, batch, progress) + self.answer_loss(adversary, batch.targets).mean()
 
 
 class AdvReg(GRL):
     """Also rewards H(b) - H(z): the image should make the answer more certain than the question does."""
+
+    authors_loss = "softmax"
 
     def reversal(self, progress: float) -> float:
         return self.strength

@@ -7,10 +7,12 @@ from torch import Tensor
 
 from acmn.errors import AcmnError
 from acmn.head import Output
-from acmn.model.batch import ABSENT, Batch, Encoded
+from acmn.model.batch import ABSENT, Batch, Encoded, Targets
 
-# The critical cells are the fewest that hold this share of the weight.
+# The critical cells are the heaviest that stay within this share of the weight, and at least one.
 CRITICAL_SHARE = 0.65
+# Of the softmax that turns sensitivities into weights.
+SHARPNESS = 10.0
 # A question's first words give its type, and are never hidden.
 TYPE_WORDS = 2
 
@@ -22,21 +24,24 @@ class Critical(NamedTuple):
     words: Tensor  # examples words
 
 
-def sensitivity(
-    scores: Tensor, answers: Tensor, inputs: list[Tensor], create_graph: bool = False
-) -> list[Tensor]:
-    """For each input, examples by cells or words: gradient times input, of each answer's log probability."""
-    chosen = scores.log_softmax(-1).gather(1, answers[:, None]).sum()
+def sensitivity(logits: Tensor, inputs: list[Tensor], create_graph: bool = False) -> list[Tensor]:
+    """For each input, examples by cells or words: the gradient of `logits`, summed over channels."""
     gradients = torch.autograd.grad(
-        chosen, inputs, retain_graph=True, create_graph=create_graph, materialize_grads=True
+        logits.sum(), inputs, retain_graph=True, create_graph=create_graph, materialize_grads=True
     )
-    return [(gradient * input).sum(-1) for gradient, input in zip(gradients, inputs, strict=True)]
+    return [gradient.sum(-1) for gradient in gradients]
+
+
+def true_logits(scores: Tensor, targets: Targets) -> Tensor:
+    """examples answers -> examples: the sum over the answers that earn anything"""
+    return (scores.gather(1, targets.ids) * (targets.soft_targets > 0)).sum(1)
 
 
 def by_gradient(output: Output, batch: Batch, encoded: Encoded) -> Critical:
     """Each example must have its own cells and words."""
-    cells, words = sensitivity(output.scores, batch.answers, [encoded.cells.features, encoded.embedded])
-    weights = cells.detach().relu() * encoded.cells.log_presence.detach().exp()
+    logits = true_logits(output.scores, batch.targets)
+    cells, words = sensitivity(logits, [encoded.cells.features, encoded.embedded])
+    weights = (SHARPNESS * cells + encoded.cells.log_presence).detach().softmax(1)
     words = words.detach().masked_fill(~hideable(batch), -torch.inf)
     return Critical(_heaviest(weights), (words == words.amax(1, keepdim=True)) & hideable(batch))
 
@@ -79,5 +84,6 @@ def without_words(encoded: Encoded, hidden: Tensor) -> Encoded:
 
 def _heaviest(weights: Tensor) -> Tensor:
     ranked, order = weights.sort(descending=True)
-    needed = ranked.cumsum(1) - ranked < CRITICAL_SHARE * ranked.sum(1, keepdim=True)
+    needed = ranked.cumsum(1) <= CRITICAL_SHARE * ranked.sum(1, keepdim=True)
+    needed[:, 0] = True
     return torch.zeros_like(needed).scatter_(1, order, needed)

@@ -3,23 +3,25 @@
 import torch
 from torch import Tensor
 
-from acmn.heads.priors.base import Remedy, likelihood
 from acmn.heads.priors.critical import by_gradient, by_tree, hideable, without_cells, without_words
+from acmn.heads.priors.ensembles import OverLMH
 from acmn.model.batch import Batch, Encoded
 from acmn.model.trunk import expand_examples
 
-TOP_ANSWERS = 5
+# The authors take the top five of 2,274 answers.
+TOP_SHARE = 5 / 2274
 
 
-class CSS(Remedy):
+class CSS(OverLMH):
     """A step hides either cells or words."""
 
+    strength = 1.0
     warm_up = 0.5  # A model that has only learnt the prior by then never learns to see.
     choose = staticmethod(by_gradient)
 
     def loss(self, batch: Batch, progress: float) -> Tensor:
         if progress < self.warm_up:
-            return self.head.loss(self(batch), batch, progress)
+            return self.remedy(self(batch), batch, progress)
         batch, encoded = expand_examples(batch, self.trunk.sense(batch))
         output = self.reason(batch, encoded)
         critical = self.choose(output, batch, encoded)
@@ -30,15 +32,21 @@ class CSS(Remedy):
                 without_words(encoded, hidden)
                 for hidden in (critical.words, ~critical.words & hideable(batch))
             )
-        return self.head.loss(output, batch, progress) + self.strength * self.counterfactual(batch, *pair)
+        return self.remedy(output, batch, progress) + self.strength * self.counterfactual(batch, *pair)
 
     def counterfactual(self, batch: Batch, without: Encoded, only: Encoded) -> Tensor:
         """If the critical part alone ranks the answer high, then without that part the answer must go."""
         with torch.no_grad():
             scores = self.reason(batch, only).scores
-        suffices = (scores > scores.gather(1, batch.answers[:, None])).sum(1) < TOP_ANSWERS
-        remaining = likelihood(self.reason(batch, without).scores, batch.targets)
-        return -torch.where(suffices, 1 - remaining, remaining).log().mean()
+        top = scores.topk(max(1, round(TOP_SHARE * scores.shape[1]))).indices
+        is_top = (batch.targets.ids[:, :, None] == top[:, None]).any(-1)
+        left = batch.targets.soft_targets * ~is_top
+        output = self.reason(batch, without)
+        loss = self.base_loss(output, batch._replace(targets=batch.targets._replace(soft_targets=left)))
+        if self.is_sigmoid:
+            return loss
+        # To a softmax, targets that are all zero say nothing.
+        return loss + (self.answer_loss.of_no_answer(output.scores) * ~left.any(1)).mean()
 
 
 class TreeCSS(CSS):

@@ -1,39 +1,96 @@
-"""Training in an ensemble with the prior, so that z need only explain the rest (Clark et al. 2019)."""
+"""Training in an ensemble with the prior, so that z need only explain the rest (Clark et al. 2019).
 
+The sigmoid forms are those of the authors' VQA code, and the softmax forms those of their entailment code.
+"""
+
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from acmn.head import Model, Output
-from acmn.heads.priors.base import Setting, WithPrior, entropy
+from acmn.heads.priors.base import Setting, WithPrior, entropy, smoothed
 from acmn.model.batch import Batch
 
+FIRST_SMOOTHING = -1.0  # before the sigmoid
+# The entropy of one answer is at most 0.69, and stands beside a sum over the answers.
+SIGMOID_ENTROPY_WEIGHT = 0.36
+SOFTMAX_ENTROPY_WEIGHT = 0.03
 
-class ProductOfExperts(WithPrior):
-    """z + log b"""
+
+class Ensemble(WithPrior):
+    """It adds an offset from the prior to z."""
+
+    authors_loss = "sigmoid"
+
+    def __init__(self, plain: Model, setting: Setting) -> None:
+        super().__init__(plain, setting)
+        if self.is_sigmoid:
+            self.smoothing = nn.Parameter(torch.tensor(FIRST_SMOOTHING))
+
+    def offset(self, batch: Batch) -> Tensor:
+        """-> examples answers: log((b + alpha) / (1 - b + alpha)) with alpha learnt, or log b"""
+        b = self.prior(batch)
+        if not self.is_sigmoid:
+            return smoothed(b).log()
+        alpha = self.smoothing.sigmoid()
+        return (b + alpha).log() - (1 - b + alpha).log()
+
+
+class ProductOfExperts(Ensemble):
+    """z + offset"""
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
-        return self.head_loss(
-            output.scores + self.strength * self.prior(batch).log(), output, batch, progress
-        )
+        return self.head_loss(output.scores + self.strength * self.offset(batch), output, batch, progress)
 
 
-class LearnedMixin(WithPrior):
-    """The model chooses g, how far to trust the prior. The strength weighs H(softmax(g log b))."""
+class LearnedMixin(Ensemble):
+    """z + g offset, with g learnt: how far to trust the prior. The strength weighs H(g offset)."""
 
     strength = 0.0
 
     def __init__(self, plain: Model, setting: Setting) -> None:
         super().__init__(plain, setting)
-        self.trust = nn.Sequential(
-            nn.LayerNorm(self.trunk.summary_width), nn.Linear(self.trunk.summary_width, 1)
-        )
+        width = self.trunk.summary_width
+        self.trust = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 1))
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
-        bias = F.softplus(self.trust(output.reading.summary)) * self.prior(batch).log()
-        return self.head_loss(output.scores + bias, output, batch, progress) + self.strength * entropy(bias)
+        losses = self.mixin_loss(output, batch, self.strength)
+        return losses + self.head.auxiliary_loss(output.reading, batch, progress)
+
+    def mixin_loss(self, output: Output, batch: Batch, entropy_weight: float) -> Tensor:
+        """A scalar."""
+        bias = F.softplus(self.trust(output.reading.summary)) * self.offset(batch)
+        doubt = binary_entropy(bias) if self.is_sigmoid else entropy(bias)
+        return self.answer_loss(output.scores + bias, batch.targets).mean() + entropy_weight * doubt
 
 
 class LearnedMixinH(LearnedMixin):
-    """With the entropy penalty."""
+    """LMH: with the entropy penalty."""
 
-    strength = 0.36
+    def __init__(self, plain: Model, setting: Setting) -> None:
+        super().__init__(plain, setting)
+        if setting.config.head.strength is None:
+            self.strength = SIGMOID_ENTROPY_WEIGHT if self.is_sigmoid else SOFTMAX_ENTROPY_WEIGHT
+
+
+class OverLMH(LearnedMixin):
+    """A remedy that its authors train on top of LMH. With a softmax, it stands on the plain loss."""
+
+    def __init__(self, plain: Model, setting: Setting) -> None:
+        super().__init__(plain, setting)
+        if not self.is_sigmoid:
+            del self.trust
+
+    def base_loss(self, output: Output, batch: Batch) -> Tensor:
+        """A scalar, without the head's auxiliary loss."""
+        if self.is_sigmoid:
+            return self.mixin_loss(output, batch, SIGMOID_ENTROPY_WEIGHT)
+        return self.answer_loss(output.scores, batch.targets).mean()
+
+    def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
+        return self.base_loss(output, batch) + self.head.auxiliary_loss(output.reading, batch, progress)
+
+
+def binary_entropy(logits: Tensor) -> Tensor:
+    """examples answers -> the mean entropy of each one's sigmoid"""
+    return (F.softplus(logits) - logits * logits.sigmoid()).mean()

@@ -2,24 +2,29 @@
 
 from torch import Tensor
 
-from acmn.head import Output, cross_entropy
-from acmn.heads.priors.base import WithBranch, WithPrior
+from acmn.head import Output
+from acmn.heads.priors.base import EPSILON, WithBranch, WithPrior, of_answer
 from acmn.model.batch import Batch
 
 
 class DebiasedFocal(WithPrior):
     """b is the prior."""
 
+    strength = 2.0
+
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
-        expected = self.prior(batch).gather(1, batch.targets.ids)
+        expected = of_answer(self.prior(batch), batch)
         return self.weighted((1 - expected) ** self.strength, output, batch, progress)
 
 
 class LPF(WithBranch):
-    """b is a question-only branch."""
+    """b is a question-only branch, which learns from the weight too."""
+
+    strength = 5.0
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
         b = self.question_only_logits(output)
-        expected = b.softmax(-1).gather(1, batch.targets.ids)
-        main = self.weighted((1 - expected) ** self.strength, output, batch, progress)
-        return main + cross_entropy(b, batch.targets)
+        expected = of_answer(self.answer_loss.probabilities(b), batch)
+        # A power under 1 has no gradient at zero.
+        main = self.weighted((1 - expected).clamp(min=EPSILON) ** self.strength, output, batch, progress)
+        return main + self.answer_loss(b, batch.targets).mean()

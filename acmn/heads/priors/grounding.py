@@ -7,18 +7,22 @@ from torch import Tensor
 from acmn.data.dataset import Dataset
 from acmn.head import Model
 from acmn.heads.priors.base import Remedy, Setting
-from acmn.heads.priors.critical import sensitivity
+from acmn.heads.priors.critical import sensitivity, true_logits
 from acmn.heads.priors.importance import importance_maps
-from acmn.model.batch import ABSENT, Batch
+from acmn.model.batch import ABSENT, Batch, Targets
 from acmn.model.trunk import expand_images
 
 IMPORTANT = 0.5  # as a share of the map's peak
+# The weights of SCR's two terms.
+INFLUENCE = 3.0
+CRITIQUE = 1000.0
 
 
 class HINT(Remedy):
     """The answer's gradient must rank the cells as the map does."""
 
-    strength = 0.1
+    authors_loss = "sigmoid"
+    strength = 2.0
     warm_up = 0.3
     importance: Tensor  # the training set's examples, by all of the input's cells
     reads_maps = True
@@ -45,32 +49,42 @@ class HINT(Remedy):
             output = self.reason(batch, encoded)
         is_real = encoded.cells.log_presence > ABSENT / 2
         importance = self.importance[batch.examples].gather(1, encoded.cells.origin) * is_real
-        penalty = self.penalty(output.scores, batch.answers, encoded.cells.features, importance, is_real)
-        return self.head.loss(output, batch, progress) + self.strength * penalty.mean()
+        penalty = self.penalty(output.scores, batch.targets, encoded.cells.features, importance, is_real)
+        return self.head.loss(output, batch, progress) + self.strength * penalty
 
     def penalty(
-        self, z: Tensor, answers: Tensor, cells: Tensor, importance: Tensor, is_real: Tensor
+        self, z: Tensor, targets: Targets, cells: Tensor, importance: Tensor, is_real: Tensor
     ) -> Tensor:
-        """The gap in sensitivity, summed over the pairs of cells that the two rank differently."""
-        (of_answer,) = sensitivity(z, answers, [cells], create_graph=True)
+        """The gap in sensitivity, summed over the pairs that the two rank differently, for each cell."""
+        (of_truth,) = sensitivity(true_logits(z, targets), [cells], create_graph=True)
         outranks = (importance[:, :, None] > importance[:, None]) & is_real[:, None]
-        return ((of_answer[:, None] - of_answer[:, :, None]).relu() * outranks).sum((1, 2))
+        gaps = (of_truth[:, None] - of_truth[:, :, None]).relu() * outranks
+        return gaps.sum() / is_real.sum()
 
 
 class SCR(HINT):
-    """Self-critical reasoning."""
+    """Self-critical reasoning. The strength scales both of its terms."""
+
+    strength = 1.0
 
     def penalty(
-        self, z: Tensor, answers: Tensor, cells: Tensor, importance: Tensor, is_real: Tensor
+        self, z: Tensor, targets: Targets, cells: Tensor, importance: Tensor, is_real: Tensor
     ) -> Tensor:
         """The key cell must outweigh the unimportant ones, and matter no more to a likelier wrong answer."""
-        (of_answer,) = sensitivity(z, answers, [cells], create_graph=True)
-        (of_best,) = sensitivity(z, z.argmax(-1), [cells], create_graph=True)
+        rival = z.argmax(-1, keepdim=True)
+        (of_truth,) = sensitivity(true_logits(z, targets), [cells], create_graph=True)
+        (of_rival,) = sensitivity(z.gather(1, rival), [cells], create_graph=True)
         is_important = importance > IMPORTANT * importance.amax(1, keepdim=True)
-        key = of_answer.masked_fill(~is_important, -torch.inf).argmax(1, keepdim=True)
-        influence = ((of_answer - of_answer.gather(1, key)).relu() * (is_real & ~is_important)).sum(1)
-        critique = (of_best - of_answer).gather(1, key)[:, 0].relu()
-        return (influence + critique) * is_important.any(1)
+        has_map = is_important.any(1)
+        key = of_truth.masked_fill(~is_important, -torch.inf).argmax(1, keepdim=True)
+
+        gaps = (of_truth - of_truth.gather(1, key)).relu() * (is_real & ~is_important)
+        influence = gaps.sum(1) * has_map
+
+        probabilities = self.answer_loss.probabilities(z)
+        lead = (probabilities.gather(1, rival) - probabilities.gather(1, targets.ids[:, :1]))[:, 0] * has_map
+        critique = lead * (of_rival - of_truth).gather(1, key)[:, 0]
+        return INFLUENCE * _mean_where(influence, influence > 0) + CRITIQUE * _mean_where(critique, lead > 0)
 
 
 class RandomHINT(HINT):
@@ -85,3 +99,7 @@ class RandomHINT(HINT):
 
 class RandomSCR(RandomHINT, SCR):
     """The same control for SCR."""
+
+
+def _mean_where(values: Tensor, counts: Tensor) -> Tensor:
+    return (values * counts).sum() / counts.sum().clamp(min=1)

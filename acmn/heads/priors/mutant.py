@@ -6,9 +6,9 @@ from torch.nn import functional as F
 
 from acmn.data.dataset import Dataset
 from acmn.head import Model, Output, mlp
-from acmn.heads.priors.base import Remedy, Setting, likelihood
+from acmn.heads.priors.base import Remedy, Setting
 from acmn.heads.priors.critical import Critical, by_tree, without_cells, without_words
-from acmn.model.batch import Batch, Encoded
+from acmn.model.batch import Batch, Encoded, Targets
 from acmn.model.trunk import expand_examples
 
 WIDTH = 32
@@ -19,6 +19,7 @@ MUTATIONS = ("mask", "replace", "negate", "remove", "invert")
 class Mutant(Remedy):
     """Negation swaps yes and no. Any other mutant's answer is "unknown", one more point among the answers."""
 
+    authors_loss = "sigmoid"
     strength = 0.3
     warm_up = 0.2
     opposites: Tensor  # answers
@@ -85,8 +86,9 @@ class Mutant(Remedy):
         consistency = (
             (distance(points[0], points[1]) - distance(space[batch.answers], space[answers])).abs().mean()
         )
-        known = F.cross_entropy(mutant.scores, answers.clamp(max=self.unknown - 1), reduction="none")
-        gone = -(1 - likelihood(mutant.scores, batch.targets)).log()
+        ids = answers.clamp(max=self.unknown - 1)[:, None]
+        known = self.answer_loss(mutant.scores, Targets(ids, torch.ones_like(ids, dtype=torch.float32)))
+        gone = self.answer_loss.of_no_answer(mutant.scores)
         return contrastive + consistency + torch.where(answers == self.unknown, gone, known).mean()
 
 

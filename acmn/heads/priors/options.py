@@ -1,5 +1,7 @@
 """The options of question answering."""
 
+from typing import Literal
+
 from acmn.options import PATH, Section, Traits, option
 from acmn.registry import REMEDIES
 
@@ -7,6 +9,11 @@ from acmn.registry import REMEDIES
 class RemedyOptions(Section):
     remedy: str = option(
         "none", "against language priors, for head.task answer", Traits(choices=REMEDIES, keywords=("none",))
+    )
+    loss: Literal["auto", "softmax", "sigmoid"] = option(
+        "auto",
+        "over the answers, or one for each; auto is softmax, or what a remedy's authors use",
+        Traits(if_not_stored=("softmax",)),
     )
     strength: float | None = option(None, "a remedy's weight, if not its own", ge=0)
     importance: str | None = option(

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-from acmn.heads.priors.base import Remedy, likelihood
+from acmn.head import Model
+from acmn.heads.priors.base import Remedy, Setting, of_answer
 from acmn.model.batch import Batch
 from acmn.model.trunk import select_images
 
@@ -13,10 +14,6 @@ class RandImg(Remedy):
 
     warm_up = 0.0
 
-    def penalty(self, likelihoods: Tensor) -> Tensor:
-        """examples -> examples, from the right answer's probability on the other image"""
-        return likelihoods
-
     def loss(self, batch: Batch, progress: float) -> Tensor:
         encoded = self.trunk.sense(batch)
         loss = self.head.loss(self.reason(batch, encoded), batch, progress)
@@ -25,13 +22,16 @@ class RandImg(Remedy):
         # A batch's images are a random draw, so the next one is a random other.
         others = torch.arange(len(batch.images), device=batch.images.device).roll(1)
         swapped = self.reason(batch, encoded._replace(cells=select_images(encoded.cells, others)))
-        return loss + self.strength * self.penalty(likelihood(swapped.scores, batch.targets)).mean()
+        return loss + self.strength * of_answer(swapped.scores.float().softmax(-1), batch).mean()
 
 
 class SSL(RandImg):
-    """The answer's probability is read as "this image is relevant", and a swapped image's label is 0."""
+    """The same penalty, a softmax probability under either loss, after a warm-up."""
 
+    authors_loss = "sigmoid"
     warm_up = 0.3
 
-    def penalty(self, likelihoods: Tensor) -> Tensor:
-        return -(1 - likelihoods).log()
+    def __init__(self, plain: Model, setting: Setting) -> None:
+        super().__init__(plain, setting)
+        if setting.config.head.strength is None:
+            self.strength = 3.0 if self.is_sigmoid else 1.2

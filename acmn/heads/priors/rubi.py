@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from acmn.head import Model, Output, cross_entropy
+from acmn.head import Model, Output
 from acmn.heads.priors.base import Setting, WithBranch
 from acmn.model.batch import Batch
 
@@ -24,7 +24,7 @@ class RUBi(WithBranch):
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
         b = self.question_only_logits(output)
         fused = self.head_loss(self.fuse(output.scores, b), output, batch, progress)
-        return fused + self.strength * cross_entropy(self.gain * b, batch.targets)
+        return fused + self.strength * self.answer_loss(self.gain * b, batch.targets).mean()
 
 
 class LogRUBi(RUBi):

@@ -5,7 +5,7 @@ from torch.nn import functional as F
 
 from acmn.data.dataset import Dataset
 from acmn.head import Output
-from acmn.heads.priors.base import WithPrior
+from acmn.heads.priors.base import WithPrior, smoothed
 from acmn.model.batch import Batch
 
 
@@ -17,7 +17,9 @@ class SemanticLoss(WithPrior):
 
     def study(self, train: Dataset) -> None:
         super().study(train)
-        self.register_buffer("embedding", F.normalize(self.priors.T.sqrt(), dim=1), persistent=False)
+        self.register_buffer(
+            "embedding", F.normalize(smoothed(self.priors).T.sqrt(), dim=1), persistent=False
+        )
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
         predicted = output.scores.float().softmax(-1) @ self.embedding
