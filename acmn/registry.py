@@ -98,6 +98,7 @@ FORMATS = Table(
     "acmn.data.formats",
     {
         "sort-of-clevr": "sort_of_clevr:FORMAT",
+        "shifted-looks": "shifted_looks:FORMAT",
         "table": "table:FORMAT",
         "clevr": "clevr.questions:FORMAT",
         "clevr-humans": "clevr.shifts:HUMANS",

@@ -59,6 +59,7 @@ def recipe(small_clevr, table, mvsa, resnet, models, open_input, tmp_path_factor
         ("task", "refer"): ("refer", scenes),
         ("task", "speak"): ("speak", scenes),
         ("task", "few-shot"): classes,
+        ("format", "shifted-looks"): ("sort-of-clevr", DRAWN | {"image.input": "labels"}),
         ("format", "table"): ("table", {"data.path": table} | pixels),
         ("format", "clevr"): ("clevr-scenes", scenes),
         ("format", "clevr-humans"): (

@@ -1,8 +1,13 @@
+from pathlib import Path
+
+import pytest
+
 import acmn
 from acmn.config import read_stored, resolve
+from acmn.data.example import Example, Split
 from acmn.data.splits import DataSplits
 from acmn.utils.files import read_json
-from experiments import batching, benchmark, lessons, options, scale, speakers
+from experiments import batching, benchmark, lessons, options, priors, scale, speakers
 from tests.samples import write_vqa
 from tests.support import result_of
 
@@ -40,6 +45,33 @@ def test_an_answer_that_was_held_out_is_never_given_before_its_lessons(small_cle
     before = lessons.compare(tmp_path, settings, ["cube"], [0]).splitlines()[2]
     assert before.split("|")[2].strip() == "0.0"
     assert "cube" in acmn.load(tmp_path / "taught-0").answers
+
+
+def test_the_remedies_are_tuned_alike_and_their_table_is_made_again_from_the_same_runs(tmp_path):
+    base = str(Path(priors.__file__).with_name("sweeps") / "bases/shifted-looks.yaml")
+    settings = {"data.train_images": 30, "data.test_images": 10, "train.epochs": 1}
+    comparison = priors.Comparison(base, settings, tmp_path, [0, 1])
+    table = comparison.table(["lpf"])
+    assert {"lpf-seed0", "lpf-1.67-seed0", "lpf-15-seed0"} <= {run.name for run in tmp_path.iterdir()}
+    assert read_stored(tmp_path / "none-sigmoid-seed1").head.loss == "sigmoid"
+    written = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/best.safetensors")}
+    assert comparison.table(["lpf"]) == table
+    assert written == {path: path.stat().st_mtime_ns for path in written}
+
+
+def test_a_gain_is_paired_by_seed_and_an_inverted_prior_is_flagged():
+    def row(*scores):
+        return priors.Row("a", 1, [{"accuracy": out, "in_domain/accuracy": own} for out, own in scores])
+
+    plain = row((0.2, 0.9), (0.5, 0.9), (0.8, 0.9))
+    steady = priors.line_of(row((0.29, 0.9), (0.6, 0.9), (0.91, 0.9)), plain, [])
+    assert (steady[0], steady[3]) == ("`a`", "+10.0 (7.5 to 12.5)")
+    assert "inverts" in priors.line_of(row((0.9, 0.1), (0.8, 0.1), (0.9, 0.2)), plain, [])[0]
+
+
+def test_under_even_priors_a_rare_answer_weighs_as_much_as_a_common_one():
+    examples = [Example("", 0, "", answer, ("type",)) for answer in ("a", "a", "a", "b")]
+    assert priors.under_even_priors(Split("", "", examples, [None]), [1, 1, 1, 0]) == pytest.approx(0.5)
 
 
 def test_data_is_repeated_to_any_size_with_images_of_its_own(small_clevr, tmp_path):
