@@ -250,6 +250,9 @@ class ModelOptions(Section):
     fusion: int = option(128, "width at which words meet image features", ge=1)
     state: int = option(64, "width of a tree node's state", ge=1)
     depth: int = option(4, "a baseline's layers of g, FiLM blocks or MAC steps", ge=1)
+    batch_norm: bool = option(
+        True, "FiLM has its authors' BatchNorm and initialisation", Traits(if_not_stored=(False,))
+    )
     classifier: int = option(256, "width of the answer MLP", ge=1)
     dropout: float = option(0.0, "on the word embeddings and in the head", ge=0, lt=1)
 
@@ -269,6 +272,13 @@ class TrainOptions(Section):
     batch_size: int = option(256, "questions in a step, for each process", ge=1)
     optimizer: Literal["muon", "adamw"] = option("muon", "muon uses AdamW for all but matrices", ALWAYS)
     lr: float = option(3e-3, "peak learning rate", ALWAYS, gt=0)
+    warm_up: float = option(
+        0.03,
+        "share of the steps over which the rate rises",
+        Traits(always_acts=True, if_not_stored=(0.03,)),
+        gt=0,
+        le=1,
+    )
     weight_decay: Annotated[float, Field(ge=0)] | None = option(
         0.05,
         "decoupled, on matrices and kernels; None goes by the input",

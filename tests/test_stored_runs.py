@@ -21,9 +21,11 @@ def restored(name, folder):
     return run, json.loads((run / "recorded-answer.json").read_text())
 
 
-def test_a_run_of_format_version_1_answers_and_resumes_as_it_did(tmp_path):
-    run, recorded = restored("run-v1", tmp_path)
-    answer = acmn.load(run).ask(run / "sample.png", recorded["question"])
+@pytest.mark.parametrize("name", ["run-v1", "models-v1/causal", "models-v1/css", "models-v1/film"])
+def test_a_run_of_format_version_1_answers_and_resumes_as_it_did(name, tmp_path):
+    run, recorded = restored(name, tmp_path)
+    sample = json.loads((run / "sample-question.json").read_text())["image"]
+    answer = acmn.load(run).ask(run / sample, recorded["question"])
     assert answer.probabilities == pytest.approx(recorded["probabilities"], abs=1e-5)
     stored = result_of(run)
     (run / "result.json").unlink()

@@ -31,9 +31,12 @@ def build_relation_network(config: Config, sizes: Sizes) -> RelationNetwork:
 def build_film(config: Config, sizes: Sizes) -> FiLM:
     """Perez et al. 2018."""
     model = config.model
-    mixer = GridConvolution if input_class(config).is_grid else SetConvolution
-    mixers: list[nn.Module] = [mixer(model.fusion) for _ in range(model.depth)]
-    return FiLM(*_encoders(config, sizes), model.cell, model.fusion, mixers)
+    is_grid = input_class(config).is_grid
+    mixers: list[nn.Module] = [
+        GridConvolution(model.fusion) if is_grid else SetConvolution(model.fusion, model.batch_norm)
+        for _ in range(model.depth)
+    ]
+    return FiLM(*_encoders(config, sizes), model.cell, model.fusion, mixers, model.batch_norm)
 
 
 def build_mac(config: Config, sizes: Sizes) -> MAC:

@@ -102,7 +102,7 @@ class Trainer:
                 # Seeding every step makes a resumed run draw what an unbroken one would.
                 seed = np.random.SeedSequence([self.options.seed, progress.step, rank]).generate_state(1)
                 torch.manual_seed(int(seed[0]))
-                lr = self.options.lr * lr_schedule(progress.step, self.steps)
+                lr = self.options.lr * lr_schedule(progress.step, self.steps, self.options.warm_up)
                 contributors = min(world_size, len(plan) - start)
                 loss = self.step(next(batches, None), lr, progress.step / self.steps, contributors)
                 progress.step += 1

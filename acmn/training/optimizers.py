@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from acmn.options import TrainOptions
 from acmn.utils.device import choose_precision
 
-WARM_UP = 0.03
 COOL_DOWN = 0.7
 MOMENTUM = 0.9
 NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
@@ -82,6 +81,6 @@ def build_optimizers(model: nn.Module, options: TrainOptions) -> list[torch.opti
     return [adamw]
 
 
-def lr_schedule(step: int, steps: int) -> float:
-    """The share of the peak rate: a short linear rise, a level stretch, and a long linear fall to zero."""
-    return min(1.0, (step + 1) / (WARM_UP * steps), (steps - step) / (COOL_DOWN * steps))
+def lr_schedule(step: int, steps: int, warm_up: float) -> float:
+    """The share of the peak rate: a linear rise, a level stretch, and a long linear fall to zero."""
+    return min(1.0, (step + 1) / (warm_up * steps), (steps - step) / (COOL_DOWN * steps))

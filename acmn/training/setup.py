@@ -55,7 +55,8 @@ def set_up(
         preprocessor.image_input.state = load_tensors(fitted.input_state)
     else:
         preprocessor.image_input.fit(train, cache_dir() / "features")
-    dataset = preprocessor.dataset(augment(train, answers), answers, learn=True)
+    # A resumed run keeps its words, even if a later release paraphrases with others.
+    dataset = preprocessor.dataset(augment(train, answers), answers, learn=not earlier)
     manifest = _manifest(config, preprocessor, dataset, usage)
     if earlier:
         identities = {"parser", "image_input"} | (

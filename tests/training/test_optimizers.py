@@ -16,7 +16,7 @@ def test_orthogonalising_keeps_the_directions_and_evens_their_lengths(shape):
 
 @pytest.mark.parametrize("steps", [1, 2, 1000])
 def test_every_step_of_a_schedule_learns(steps):
-    factors = [lr_schedule(step, steps) for step in range(steps)]
+    factors = [lr_schedule(step, steps, 0.03) for step in range(steps)]
     assert min(factors) > 0 and max(factors) == 1
 
 

@@ -4,21 +4,14 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from acmn.head import Head, Model, Output, cross_entropy
 from acmn.model.batch import Batch, Cells, Reading
+from acmn.model.row_norm import RowNorm
 from acmn.model.trunk import Trunk
 
 STREAM_WIDTH = 128
 STREAM_DROPOUT = 0.5
-
-
-class _BatchNorm(nn.BatchNorm1d):
-    def forward(self, input: Tensor) -> Tensor:
-        """A last batch of one has no statistics of its own."""
-        learns = self.training and len(input) > 1
-        return F.batch_norm(input, self.running_mean, self.running_var, self.weight, self.bias, learns)
 
 
 class Fusion(Trunk):
@@ -33,7 +26,7 @@ class Fusion(Trunk):
             nn.Sequential(
                 nn.Dropout(dropout),
                 nn.Linear(width, STREAM_WIDTH),
-                _BatchNorm(STREAM_WIDTH),
+                RowNorm(STREAM_WIDTH),
                 nn.ReLU(),
                 nn.Dropout(STREAM_DROPOUT),
             )

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from acmn.model.baselines.base import Baseline
 from acmn.model.batch import Cells
 from acmn.model.encoders.text import Question, QuestionEncoder
+from acmn.model.row_norm import RowNorm
 
 
 class GridConvolution(nn.Module):
@@ -28,15 +29,19 @@ class GridConvolution(nn.Module):
 class SetConvolution(nn.Module):
     """Regions have no 3x3 neighbourhood, so each one sees itself and the maximum over all of them."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, batch_norm: bool) -> None:
+        """Only BatchNorm removes what all regions share, and so keeps them distinct."""
         super().__init__()
         self.own = nn.Linear(width, width)
         self.others = nn.Linear(width, width, bias=False)
-        self.norm = nn.LayerNorm(width, elementwise_affine=False)
+        self.norm = (
+            RowNorm(width, affine=False) if batch_norm else nn.LayerNorm(width, elementwise_affine=False)
+        )
 
     def forward(self, features: Tensor, cells: Cells, log_presence: Tensor) -> Tensor:
         """examples cells width -> the same"""
-        return self.norm(self.own(features) + self.others(_maximum(features, log_presence))[:, None])
+        mixed = self.own(features) + self.others(_maximum(features, log_presence))[:, None]
+        return self.norm.of_cells(mixed, log_presence) if isinstance(self.norm, RowNorm) else self.norm(mixed)
 
 
 class FiLM(Baseline):
@@ -49,13 +54,21 @@ class FiLM(Baseline):
         cell: int,
         width: int,
         mixers: list[nn.Module],
+        batch_norm: bool,
     ) -> None:
+        """`batch_norm` gives the authors' norms on both sides of the pool, and their initialisation."""
         super().__init__(image_encoder, question_encoder)
         self.summary_width = 2 * width
         self.generator = nn.Linear(question_encoder.width, 2 * width * len(mixers))
         self.entries = nn.ModuleList(nn.Linear((width if i else cell) + 2, width) for i in range(len(mixers)))
         self.mixers = nn.ModuleList(mixers)
         self.expand = nn.Linear(width + 2, self.summary_width)
+        self.before_pool = RowNorm(self.summary_width) if batch_norm else None
+        self.after_pool = RowNorm(self.summary_width) if batch_norm else nn.Identity()
+        if batch_norm:
+            for layer in nn.ModuleList([self.entries, self.mixers, self.expand]).modules():
+                if isinstance(layer, nn.Linear | nn.Conv2d):
+                    nn.init.kaiming_normal_(layer.weight)
 
     def summarise(self, question: Question, cells: Cells, image: Tensor) -> Tensor:
         features = cells.features.index_select(0, image)
@@ -66,7 +79,10 @@ class FiLM(Baseline):
             gamma, beta = film.chunk(2, -1)
             features = entry(torch.cat([features, positions], -1)).relu()
             features = features + torch.addcmul(beta, 1 + gamma, mixer(features, cells, log_presence)).relu()
-        return _maximum(self.expand(torch.cat([features, positions], -1)).relu(), log_presence)
+        expanded = self.expand(torch.cat([features, positions], -1))
+        if self.before_pool:
+            expanded = self.before_pool.of_cells(expanded, log_presence)
+        return self.after_pool(_maximum(expanded.relu(), log_presence))
 
 
 def _maximum(features: Tensor, log_presence: Tensor) -> Tensor:
