@@ -290,7 +290,9 @@ class TrainOptions(Section):
         500, "steps between checkpoints, besides each validation's", OPERATIONAL, ge=1
     )
     validate_every: int | None = option(None, "steps between validations, besides each epoch's", ALWAYS, ge=1)
-    device: Literal["auto", "cpu", "cuda"] = option("auto", "auto takes a GPU if there is one", OPERATIONAL)
+    device: Literal["auto", "cpu", "cuda", "mps"] = option(
+        "auto", "auto takes a CUDA GPU if there is one", OPERATIONAL
+    )
     precision: Precision = option("auto", "of the training step", ALWAYS)
 
 

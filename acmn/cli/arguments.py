@@ -35,7 +35,7 @@ class Commands:
         )
         if opens_run:
             command.add_argument("run", type=Path, help="a run folder, acmn:answer or acmn:refer")
-            command.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+            command.add_argument("--device", choices=["auto", "cpu", "cuda", "mps"], default="auto")
         return command
 
 

@@ -1,6 +1,5 @@
 """Runs a sweep's trials in parallel, and only those that are missing."""
 
-import multiprocessing
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -108,8 +107,7 @@ class Runner:
         gpus = visible.split(",") if torch.cuda.device_count() else []
         cores = torch.get_num_threads()
         jobs = max(1, min(jobs or len(gpus) or cores, len(self.plan)))
-        context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload([trial.__name__])
+        context = trial.process_context()
         pending = self._pending()
         running: dict[int, Any] = {}
         failures: list[str] = []

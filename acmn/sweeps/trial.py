@@ -29,6 +29,15 @@ class Trial(NamedTuple):
     environment: dict[str, str]
 
 
+def process_context() -> Any:
+    """Windows cannot fork, so there each trial imports torch anew."""
+    if "forkserver" not in multiprocessing.get_all_start_methods():
+        return multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([__name__])
+    return context
+
+
 def run_trial(trial: Trial) -> None:
     """Ends the process with a one-line message if the trial is refused."""
     threading.Thread(target=_end_with_the_sweep, daemon=True).start()

@@ -13,11 +13,13 @@ CPU = torch.device("cpu")
 
 
 def choose_device(name: str) -> torch.device:
-    """`auto` takes a GPU if there is one."""
+    """`auto` takes a CUDA GPU if there is one. Apple's must be asked for."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     if name.startswith("cuda") and not torch.cuda.is_available():
         raise AcmnError("the device is cuda, but torch finds no GPU")
+    if name == "mps" and not torch.backends.mps.is_available():
+        raise AcmnError("the device is mps, but torch finds no Apple GPU")
     return torch.device(name)
 
 
@@ -28,7 +30,7 @@ def choose_precision(name: str, device: torch.device) -> str:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu._is_avx512_bf16_supported()
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return "bfloat16" if native else "float32"
 
 
@@ -38,7 +40,7 @@ def to_device(tensors: Nested, device: torch.device) -> Nested:
         return tensors
     from accelerate.utils import send_to_device
 
-    return send_to_device(tensors, device, non_blocking=True)
+    return send_to_device(tensors, device, non_blocking=device.type == "cuda")
 
 
 @contextmanager

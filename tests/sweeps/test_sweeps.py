@@ -51,6 +51,12 @@ def test_a_killed_sweep_finishes_without_repeating_a_trial_and_a_failure_stops_n
     assert [row.split(",")[:2] for row in rows] == [["data.fraction", "seeds"], ["1.0", "3"], ["0.9", "3"]]
 
 
+def test_a_sweep_runs_where_processes_cannot_fork(command, tmp_path, monkeypatch):
+    monkeypatch.setattr("multiprocessing.get_all_start_methods", lambda: ["spawn"])
+    command("sweep", write_sweep(tmp_path, {"train.seed": {"values": [0]}}), "--out", tmp_path / "out")
+    assert len(finished(tmp_path / "out")) == 1
+
+
 def test_bayes_carries_on_from_its_finished_trials(command, tmp_path):
     parameters = {"train.lr": {"distribution": "log_uniform_values", "min": "1e-4", "max": "1e-2"}}
     path = write_sweep(
