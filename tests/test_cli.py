@@ -188,9 +188,10 @@ def test_a_run_refuses_a_parser_that_is_not_its_own(refusal, pixel_run, tmp_path
     assert "was trained with the parser" in refusal("ask", run, run / "sample.png", QUESTION)
 
 
-def test_a_tree_prints_where_the_locale_is_ascii():
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_a_tree_prints_on_a_console_that_lacks_its_characters(encoding):
     parse = [sys.executable, "-m", "acmn", "parse", "the cube behind the café"]
-    printed = subprocess.run(parse, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True)
+    printed = subprocess.run(parse, env=os.environ | {"PYTHONIOENCODING": encoding}, capture_output=True)
     assert "└─ behind the café" in printed.stdout.decode()
 
 
