@@ -83,7 +83,8 @@ class SCR(HINT):
 
         probabilities = self.answer_loss.probabilities(z)
         lead = (probabilities.gather(1, rival) - probabilities.gather(1, targets.ids[:, :1]))[:, 0] * has_map
-        critique = lead * (of_rival - of_truth).gather(1, key)[:, 0]
+        # Unclipped, it has no minimum, and over a long training it pays to be wrong.
+        critique = lead * (of_rival - of_truth).gather(1, key)[:, 0].relu()
         return INFLUENCE * _mean_where(influence, influence > 0) + CRITIQUE * _mean_where(critique, lead > 0)
 
 
