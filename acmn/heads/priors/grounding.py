@@ -65,7 +65,8 @@ class HINT(Remedy):
 class SCR(HINT):
     """Self-critical reasoning. The strength scales both of its terms."""
 
-    strength = 1.0
+    # At 1, its authors' weight for a short fine-tuning, the model stops looking at the image.
+    strength = 0.001
 
     def penalty(
         self, z: Tensor, targets: Targets, cells: Tensor, importance: Tensor, is_real: Tensor
