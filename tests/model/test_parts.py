@@ -1,0 +1,30 @@
+import pytest
+import torch
+
+from acmn.heads.answer.counting import CountingClassifier
+from acmn.model.batch import ABSENT, Targets
+from acmn.model.row_norm import RowNorm
+from parsers import Parse, make_tree
+
+
+def test_an_adjective_in_a_nouns_place_gets_a_node_only_with_nominals():
+    parse = Parse(("closest", "to", "red"), ("ADJ", "ADP", "ADJ"), (-1, 2, 0), ("root", "case", "obl"))
+    assert make_tree(parse).labels() == ["closest to red"]
+    assert make_tree(parse, nominals=True).labels() == ["closest", "to red"]
+
+
+def test_padding_stays_out_of_a_batch_norms_statistics():
+    features = torch.tensor([[[1.0], [3.0], [100.0]]])
+    normalised = RowNorm(1).of_cells(features, torch.tensor([[0, 0, ABSENT]]))
+    assert normalised.flatten().tolist() == pytest.approx([-1, 1, 0], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "progress", "say"),
+    [((0, 1, 2), 0.2, 0), ((0, 1, 2), 0.6, 0.01), ((2, 1, 0), 0.6, 0), ((2, 1, 0), 0.95, 1)],
+)
+def test_the_mlp_gets_a_say_in_numbers_once_the_count_foretells_them_or_late(sizes, progress, say):
+    head = CountingClassifier(4, 4, 3, binding=0)
+    head.know_answers(["0", "1", "2"])
+    head.grant_say(torch.tensor(sizes).float(), Targets(torch.arange(3)[:, None], torch.ones(3, 1)), progress)
+    assert head.say.item() == pytest.approx(say)
