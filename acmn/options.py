@@ -94,12 +94,17 @@ class DataOptions(Section):
     without_answers: str | None = option(
         None, "leave out training questions with these answers, joined by commas"
     )
+    without_texts: str | None = option(
+        None,
+        "a file with a question on each line; none is trained on, nor made by a paraphrase or the generator",
+        Traits(is_path=True, if_not_stored=(None,)),
+    )
     generated: int = option(
         0,
         "on the open input or on scenes, questions to generate for each training picture, and mix in",
         Traits(if_not_stored=(0,)),
         ge=0,
-        le=100,
+        le=200,
     )
     mirror: bool = option(
         True,

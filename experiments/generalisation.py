@@ -3,7 +3,7 @@
 python -m experiments.generalisation CLEVR CLOSURE HUMANS --out FOLDER
 
 People's questions are scored before fine-tuning, and after it by cross-validation over their scenes.
-Run it again to resume.
+No training has the wording of a scored one. Run it again to resume.
 """
 
 from collections.abc import Sequence
@@ -15,13 +15,15 @@ import yaml
 from tabulate import tabulate
 
 import acmn
+from acmn.config import resolve
+from acmn.data.example import Split
+from acmn.data.splits import DataSplits
 from acmn.evaluation.choice import chosen_split
-from acmn.heads.answer.paraphrases import bare
 from acmn.run import RunFolder
+from acmn.utils.files import write_text
 from experiments.measuring import arguments_of, percent
-from experiments.wordings import training_texts
 
-FOLDS = 3
+FOLDS = 2
 MODELS: dict[str, dict[str, Any]] = {
     "acmn": {},
     "chain": {"text.layout": "chain"},
@@ -36,42 +38,51 @@ def metrics_on(run: Path, data: Path, split: str | None) -> dict[str, float]:
     return predictor.evaluate(predictor.prepare(chosen))["metrics"]
 
 
-def after_fine_tuning(run: Path, humans: Path, seed: int) -> dict[str, float]:
+def questions_of(humans: Path, fold: int | None) -> Split:
+    """A fold's scored questions, or with None those of all the folds."""
+    if fold is None:
+        return DataSplits(resolve("clevr-humans", {"data.path": humans})).whole
+    settings = {"data.path": humans, "data.folds": FOLDS, "data.fold": fold}
+    return DataSplits(resolve("clevr-humans", settings)).test
+
+
+def keeping_out(questions: Split, path: Path) -> dict[str, Any]:
+    """The settings under which no training has the wording of one of these."""
+    write_text(path, "\n".join(example.text for example in questions.examples))
+    return {"data.without_texts": path, "wandb.mode": "disabled"}
+
+
+def after_fine_tuning(run: Path, humans: Path, settings: dict[str, Any]) -> dict[str, float]:
     """Over the folds' test parts."""
-    tuned = RunFolder(run.with_name(f"{run.name}-humans"))
-    settings = {"train.init": run, "data.path": humans, "data.folds": FOLDS, "train.seed": seed}
-    acmn.train("clevr-humans", settings | {"wandb.mode": "disabled"}, out=tuned.path)
     credits = []
     confidences = []
-    credits_if_new = []
-    for fold in tuned.members():
-        predictor = acmn.load(fold.path)
-        splits, test = chosen_split(fold, predictor.config, {}, None)
-        trained = training_texts(predictor, splits)
-        for example, prediction in zip(
-            test.examples, predictor.predict(predictor.prepare(test)), strict=True
-        ):
+    for fold in range(FOLDS):
+        test = questions_of(humans, fold)
+        tuned = run.with_name(f"{run.name}-humans-{fold}")
+        own = {"train.init": run, "data.path": humans, "data.folds": FOLDS, "data.fold": fold}
+        own |= keeping_out(test, run.with_name(f"scored-{fold}.txt"))
+        acmn.train("clevr-humans", settings | own, out=tuned)
+        predictor = acmn.load(tuned)
+        predictions = predictor.predict(predictor.prepare(test))
+        for example, prediction in zip(test.examples, predictions, strict=True):
             credits.append(example.credit(prediction.answer))
             confidences.append(prediction.confidence)
-            credits_if_new += [credits[-1]] * (bare(example.text) not in trained)
-    return {
-        "Humans, tuned": fmean(credits),
-        "Its confidence": fmean(confidences),
-        "Its new wordings": fmean(credits_if_new),
-    }
+    return {"Humans, tuned": fmean(credits), "Its confidence": fmean(confidences)}
 
 
 def measure(name: str, seed: int, clevr: Path, closure: Path, humans: Path, out: Path) -> dict[str, float]:
     run = out / f"{name}-{seed}"
-    settings = {"data.path": clevr, "train.seed": seed, "wandb.mode": "disabled"} | MODELS[name]
-    result = acmn.train("clevr-scenes", settings, out=run)
+    settings = MODELS[name] | {"train.seed": seed}
+    own = {"data.path": clevr} | keeping_out(questions_of(humans, None), out / "scored.txt")
+    result = acmn.train("clevr-scenes", settings | own, out=run)
     tests = metrics_on(run, closure, None)
+    same_model = {key: value for key, value in settings.items() if key != "train.epochs"}
     return {
         "CLEVR": result["metrics"]["accuracy"],
         "CLOSURE": fmean(score for key, score in tests.items() if "/" in key),
         **{key.removeprefix("accuracy/"): score for key, score in tests.items() if "/" in key},
         "Humans": metrics_on(run, humans, "all")["accuracy"],
-        **after_fine_tuning(run, humans, seed),
+        **after_fine_tuning(run, humans, same_model),
     }
 
 

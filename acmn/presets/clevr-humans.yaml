@@ -1,5 +1,5 @@
 # Fine-tunes a CLEVR run, which --init names, on people's questions. On scenes, generated ones join them.
-data: {format: clevr-humans, generated: 100, paraphrases: 0.15}
+data: {format: clevr-humans, generated: 200, paraphrases: 0.15}
 image: {input: scenes}
 model: {maps: causal}
-train: {epochs: 3, batch_size: 192}
+train: {epochs: 5, batch_size: 192}

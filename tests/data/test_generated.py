@@ -51,11 +51,16 @@ def test_questions_about_blocks_follow_their_scene():
     for pattern, answer in {
         "what shape is the (leftmost|largest) object": "cube",
         "what shape is the (closest|nearest) (object|item)": "sphere",
-        "what color is the object (furthest|farthest) (away|back)": "blue",
+        "what color is the (object|item|thing) (that is )?(furthest|farthest) (away|back)": "blue",
         "how many (objects|items|things) are not red": "1",
         "how many (objects|items|things) are there": "3",
         "are all (the |of the )?(objects|items) red": "no",
         "what is the most common color": "red",
+        "(what|which) color (is unique|appears only once)": "blue",
+        "how many (different|distinct) colors are there": "2",
+        "(is|are) there an even number of (objects|items|things)": "no",
+        "is the (\\w+ )?(sphere|ball) (closer|nearer) than the (\\w+ )?(cylinder|cube)": "yes",
+        "is there another object (with |of )?the same shape as the .*(sphere|ball)": "no",
         "are there more (shiny|metal|metallic) (\\w+ )?or (matte|rubber) (objects|items|things)": "rubber",
         "is the (\\w+ )?(sphere|ball) in front of the (\\w+ )?(cylinder|cube)": "yes",
     }.items():

@@ -6,6 +6,11 @@ import torch
 
 import acmn
 from acmn import AcmnError
+from acmn.config import resolve
+from acmn.data.inputs.scenes import SceneInput
+from acmn.data.splits import DataSplits
+from acmn.heads.answer.paraphrases import bare
+from acmn.heads.answer.task import Answering
 from tests.samples import save_square, write_csv, write_table
 from tests.support import make_scene, result_of, train
 
@@ -64,6 +69,24 @@ def test_a_diagnosis_shows_what_the_images_are_worth(run_of, command, tmp_path):
     blind = [metrics[key] for key in ("shuffled_images", "baseline/question_only", "baseline/prior")]
     assert metrics["accuracy"] > 0.9 and max(blind) < 0.8 and "baseline/inverted_prior" in metrics
     assert (tmp_path / "answers.png").stat().st_size > 1000
+
+
+def test_a_wording_that_is_kept_out_is_not_trained_on_in_any_form(small_clevr, tmp_path):
+    def texts(settings):
+        config = resolve("clevr-humans", {"data.format": "clevr", "data.path": small_clevr} | settings)
+        augment = Answering.build_augmentation(config, SceneInput(config, torch.device("cpu")))
+        train = DataSplits(config).train
+        return [example.text for example in augment(train, Answering.name_answers(config, train)).examples]
+
+    everything = texts({})
+    # One of the data's own, and one that only the generator makes.
+    banned = [everything[0], everything[-1]]
+    (tmp_path / "out.txt").write_text("\r\n\r\n".join(f" {text.upper().rstrip('?')} " for text in banned))
+    kept = texts({"data.without_texts": tmp_path / "out.txt"})
+    assert kept == [text for text in everything if bare(text) not in set(map(bare, banned))]
+    (tmp_path / "out.txt").write_text("\n")
+    with pytest.raises(AcmnError, match="is empty"):
+        texts({"data.without_texts": tmp_path / "out.txt"})
 
 
 def test_a_run_is_taught_a_new_answer_and_keeps_the_old(clevr, command, tmp_path):

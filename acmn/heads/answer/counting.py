@@ -51,10 +51,7 @@ class CountingClassifier(Classifier):
         if reading.root is None or reading.root.size is None:
             return scores
         is_number = self.numbers != NOT_A_NUMBER
-        sureness = self.sharpness(reading.summary)
-        # It learns only with the say. Or a model could count the circles, and be sure when they are asked for.
-        sureness = torch.lerp(sureness.detach(), sureness, self.say.to(sureness.dtype))
-        sharpness = F.softplus(sureness / 4 + FIRST_SHARPNESS)
+        sharpness = F.softplus(self.sharpness(reading.summary) / 4 + FIRST_SHARPNESS)
         sizes, numbers = torch.broadcast_tensors(reading.root.size[:, None], self.numbers)
         fit = -sharpness * F.smooth_l1_loss(sizes, numbers, reduction="none")
         any_number = scores.masked_fill(~is_number, RULED_OUT).logsumexp(-1, keepdim=True)

@@ -1,14 +1,18 @@
 """Training in many wordings: a share of the training questions is put in other words."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from random import Random
 
 from acmn.data.example import Example, Split
+from acmn.data.io.text_files import read_lines
 from acmn.data.words.rewriting import PROPERTY, fill, reword
+from acmn.errors import AcmnError
 
 # Each wording has to be parsed, so a question that is asked of many images gets no more than this.
 MAX_WORDINGS = 200
@@ -81,6 +85,27 @@ def _values_of_properties(train: Split) -> dict[str, list[str]]:
         if (asked := _ASKS_PROPERTY.match(bare(text))) and answer.isalpha():
             values[asked[1]].add(answer)
     return {name: sorted(own) for name, own in values.items() if 2 <= len(own) <= MAX_VALUES}
+
+
+def wordings_in(path: Path) -> set[str]:
+    """One on each line."""
+    wordings = {_wording_of(line) for line in read_lines(path)} - {""}
+    if not wordings:
+        raise AcmnError(f"data.without_texts cannot act: {path} is empty")
+    return wordings
+
+
+def without_wordings(train: Split, wordings: set[str]) -> Split:
+    """Letter case, spacing and the last stop make no other wording."""
+    kept = train.where(lambda example: _wording_of(example.text) not in wordings)
+    if not kept.examples:
+        raise AcmnError(f"data.without_texts holds every training question of {train.source}")
+    print(f"Left out {len(train.examples) - len(kept.examples):,} rows (data.without_texts)", file=sys.stderr)
+    return kept
+
+
+def _wording_of(text: str) -> str:
+    return bare(" ".join(text.split()))
 
 
 def bare(text: str) -> str:

@@ -24,7 +24,7 @@ from acmn.heads.answer.lessons import Lessons
 from acmn.heads.answer.mirroring import with_mirrored
 from acmn.heads.answer.mixing import can_generate_for, with_generated
 from acmn.heads.answer.open_answers import OpenAnswers
-from acmn.heads.answer.paraphrases import with_paraphrases
+from acmn.heads.answer.paraphrases import with_paraphrases, without_wordings, wordings_in
 from acmn.heads.priors.base import Setting
 from acmn.model.answer_losses import ANSWER_LOSSES
 from acmn.model.encoders.detections import key_width
@@ -72,11 +72,13 @@ class Answering(Predictor):
         share = config.data.paraphrases
         generated = config.data.generated if can_generate_for(image_input) else 0
         mirrors = image_input.shares_text_space and config.data.mirror
+        banned = wordings_in(Path(config.data.without_texts)) if config.data.without_texts else set()
 
         def augment(train: Split, answers: Sequence[str]) -> Split:
             train = with_generated(train, answers, image_input, generated) if generated else train
             train = with_paraphrases(train, answers, share) if share else train
-            return with_mirrored(train) if mirrors else train
+            train = with_mirrored(train) if mirrors else train
+            return without_wordings(train, banned) if banned else train
 
         return augment
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import torch
-from einops import rearrange, repeat
+from einops import rearrange
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -201,8 +201,10 @@ class QuestionEncoder(TextEncoder):
 
 def sum_phrases(embedded: Tensor, texts: Texts, forest: Forest) -> Tensor:
     """texts words width -> nodes width: the sum over each node's word and those pruned into it"""
-    owners = repeat(texts.owners, "texts words -> texts words width", width=embedded.shape[-1])
-    return at_nodes(torch.zeros_like(embedded).scatter_add_(1, owners, embedded), forest)
+    count, longest = texts.owners.shape
+    owners = texts.owners + longest * torch.arange(count, device=embedded.device)[:, None]
+    words = rearrange(embedded, "texts words width -> (texts words) width")
+    return torch.zeros_like(words).index_add_(0, owners.flatten(), words).index_select(0, forest.word)
 
 
 def at_nodes(per_word: Tensor, forest: Forest) -> Tensor:

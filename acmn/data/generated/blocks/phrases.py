@@ -30,6 +30,8 @@ ANY_NOUN = "(object|object|object|item|item|thing|shape)"
 MENTIONED = {"size": 2, "color": 4, "material": 2.5, "shape": 5}
 # By this margin, in the scene's units, one thing is plainly further than another.
 CLEAR = 0.4
+# Within this, a thing may hide one that is straight behind it.
+HIDING_DISTANCE = 2.2
 
 
 class Extreme(NamedTuple):
@@ -42,7 +44,8 @@ class Extreme(NamedTuple):
 def _side(word: str) -> str:
     return (
         f"({word}most {{}}|{word} most {{}}|{{}} on the {word}|{{}} on the {word}|{{}} (on|to) the far {word}"
-        f"|{{}} (|that is )(furthest|farthest) (|to the ){word}|{word} {{}}|{{}} to the {word})"
+        f"|{{}} (|that is )(furthest|farthest) (|to the ){word}|{word} {{}}|{{}} to the {word}"
+        f"|{{}} (on|to|at) the (|far |very |farthest ){word}(| side)(|| of the (image|picture|screen)))"
     )
 
 
@@ -51,12 +54,15 @@ EXTREMES = (
     Extreme(lambda block: block.x, _side("right")),
     Extreme(
         lambda block: block.y,
-        "((closest|closest|nearest|front|frontmost) {}|{} in (front|the front|the foreground)"
+        "((closest|closest|nearest|front|frontmost) {}"
+        "|{} in (front|the front|the front|the very front|the foreground)"
+        "|{} (|that is )(furthest|farthest|most) (forward|in front|to the front)"
         "|{} (|that is )(closest|nearest) to (the camera|the viewer|you|the front))",
     ),
     Extreme(
         lambda block: -block.y,
-        "((farthest|furthest|back|rearmost|most distant) {}|{} in the (back|background|very back)"
+        "((farthest|furthest|back|rearmost|most distant) {}"
+        "|{} in (back|the back|the back|the (background|very back|rear))"
         "|{} (|that is )(furthest|farthest) (away|back|from the camera|in the back))",
     ),
     Extreme(lambda block: 150 * block.apparent_size, "(largest|largest|biggest|larger|tallest) {}"),
@@ -123,6 +129,8 @@ def predicate_for(value: str, random: Random, is_plural: bool) -> str:
     word = word_for(value, random)
     if value in ATTRIBUTES["material"] and random.random() < 0.15:
         return f"made of {value}"
+    if value in ATTRIBUTES["color"] and random.random() < 0.08:
+        return f"{word} (in color|colored)"
     if value not in SHAPE_ADJECTIVES:
         return word
     if random.random() < 0.15:
@@ -139,7 +147,7 @@ def name_one(
         rivals = [block for block in members(kind, blocks) if block != target]
         noun = noun_for(kind, random)
         if not rivals and random.random() < 0.85:
-            return f"the {noun}"
+            return f"the {'only ' * (random.random() < 0.06)}{noun}"
         clues = _extremes(target, rivals, noun, random) if rivals else []
         if depth and random.random() < 0.5:
             clues += _related(target, rivals, blocks, noun, random) + _denied(
@@ -171,7 +179,7 @@ def _related(
     distance = target.distance(landmark)
     wordings = []
     if all(rival.distance(landmark) > distance + CLEAR for rival in rivals):
-        wordings.append("(closest to|closest to|nearest to|nearest|next to|next to|beside|near)")
+        wordings.append("(closest to|closest to|nearest (|to)|next to|next to|beside|near|adjacent to)")
     if rivals and all(rival.distance(landmark) < distance - CLEAR for rival in rivals):
         wordings.append("(farthest|furthest) (|away )from")
     for offset, wording in DIRECTIONS:
@@ -181,6 +189,8 @@ def _related(
             rival.distance(landmark) > distance + CLEAR for rival in on_that_side
         ):
             wordings.append(f"(||||directly ){wording}")
+    if landmark.y - target.y > 0.8 * distance and distance < HIDING_DISTANCE and landmark == others[0]:
+        wordings.append("(hiding behind|(||partly |partially )(hidden behind|hidden by|obscured by))")
     clues = [f"{noun} {choose('(||that is )' + wording, random)} {name}" for wording in wordings]
 
     second = others[1] if landmark == others[0] else others[0]
@@ -198,8 +208,9 @@ def is_between(block: Block, first: Block, second: Block) -> bool:
 
 def _denied(target: Block, rivals: Sequence[Block], noun: str, random: Random, without: str) -> list[str]:
     shared = {name: {getattr(rival, name) for rival in rivals} for name in ATTRIBUTES}
+    denial = choose("(that|that|which) is(n't| not| not)", random)
     return [
-        f"{noun} that is not {predicate_for(min(values), random, is_plural=False)}"
+        f"{noun} {denial} {predicate_for(min(values), random, is_plural=False)}"
         for name, values in shared.items()
         if len(values) == 1 and getattr(target, name) not in values and name != without
     ]

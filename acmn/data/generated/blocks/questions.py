@@ -1,27 +1,23 @@
 """Questions about blocks, each with the answer that the scene gives it."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from random import Random
 
-from acmn.data.generated.blocks import phrases
+from acmn.data.generated.blocks import likeness, phrases
+from acmn.data.generated.blocks.asking import (
+    HERE,
+    NAMES,
+    Question,
+    Scene,
+    some_attribute,
+    the_same,
+    yes_or_no,
+)
 from acmn.data.generated.blocks.phrases import Kind, members, name_one, noun_for, predicate_for, some_kind
 from acmn.data.generated.blocks.scenes import Block
 from acmn.data.generated.wording import NUMBER_WORDS
 from acmn.data.inputs.scenes import ATTRIBUTES
 from acmn.data.words.rewriting import choose
-
-Scene = Sequence[Block]
-Question = tuple[str, str]  # a wording, with its choices still open, and the answer
-
-ASKED = {"color": 5, "shape": 4, "material": 2, "size": 0.7}
-NAMES = {
-    "color": "color",
-    "shape": "shape",
-    "material": "(material|material|material|(texture|finish))",
-    "size": "(size|size|size|height)",
-}
-HERE = "(|||| in the (image|picture|photo|scene)| in this (image|picture)| here)"
 
 
 def questions(blocks: Scene, random: Random) -> Iterator[Question]:
@@ -34,7 +30,7 @@ def questions(blocks: Scene, random: Random) -> Iterator[Question]:
 
 def query(blocks: Scene, random: Random) -> Question | None:
     """What color is the ball closest to the camera?"""
-    name = _attribute(random)
+    name = some_attribute(random)
     target = random.choice(blocks)
     phrase = name_one(target, blocks, random, without=name)
     if not phrase:
@@ -51,39 +47,6 @@ def query(blocks: Scene, random: Random) -> Question | None:
     return random.choice(wordings), getattr(target, name)
 
 
-def shared_value(blocks: Scene, random: Random) -> Question | None:
-    """What color are the two large cylinders?"""
-    name = _attribute(random)
-    kind = some_kind(blocks, random, without=name)
-    group = members(kind, blocks)
-    if len(group) < 2 or len(_values(group, name)) > 1:
-        return None
-    phrase = f"the (|{NUMBER_WORDS[len(group)]} ){noun_for(kind, random, True)}"
-    return f"what ({name} are|is the {name} of) {phrase}", getattr(group[0], name)
-
-
-def commonest(blocks: Scene, random: Random) -> Question | None:
-    """What is the most common shape?"""
-    name = _attribute(random)
-    kind = some_kind(blocks, random, without=name) if random.random() < 0.25 else {}
-    ranked = _values(members(kind, blocks), name).most_common()
-    if len(ranked) < 2:
-        return None
-    nouns = noun_for(kind, random, True)
-    if random.random() < 0.2 and ranked[-1][1] < ranked[-2][1] and not kind:
-        rare = f"(what|which) ({name} (is (|the )least common|appears the least)|is the rarest {name})"
-        return rare + HERE, ranked[-1][0]
-    wordings = [f"what {name} are (most|the majority) of the {nouns}"]
-    wordings += [f"what is the ({name} of (most|the majority) of|most common {name} (of|among)) the {nouns}"]
-    if not kind:
-        often = "(common|common|frequent|prevalent|abundant|numerous)"
-        wordings += [f"what is the most {often} {name}{HERE}"] * 2
-        wordings += [
-            f"(what|which) {name} (is (|the )most {often}|(appears|occurs) (the most|most often)){HERE}"
-        ] * 2
-    return (random.choice(wordings), ranked[0][0]) if ranked[0][1] > ranked[1][1] else None
-
-
 def count_kind(blocks: Scene, random: Random) -> Question:
     """How many red cubes are there?"""
     kind = some_kind(blocks, random) if random.random() < 0.9 else {}
@@ -91,6 +54,7 @@ def count_kind(blocks: Scene, random: Random) -> Question:
     wordings = [f"how many {nouns} are there{HERE}"] * 6
     wordings += [f"how many {nouns} (are|appear) in (the|this) (image|picture|photo|scene)"] * 2
     wordings += [f"how many {nouns} (are (shown|pictured|present|visible)|(do|can) you see){HERE}"] * 2
+    wordings += [f"how many {nouns} in (the|this) (image|picture|photo)"]
     wordings += [f"(how many|what is the (|total )number of|count the (|number of )) {nouns}"]
     return random.choice(wordings), str(len(members(kind, blocks)))
 
@@ -99,13 +63,6 @@ def count_those(blocks: Scene, random: Random) -> Question | None:
     """How many cubes are not green?"""
     nouns, _, passing, condition = _subject_and_condition(blocks, random)
     return (f"how many (|||of the ){nouns} are {condition}", str(len(passing))) if condition else None
-
-
-def count_values(blocks: Scene, random: Random) -> Question:
-    """How many different shapes are there?"""
-    name = random.choice(("color", "shape"))
-    wording = f"how many (different|different|distinct|unique) {name}s are (there|shown|present){HERE}"
-    return wording, str(len(_values(blocks, name)))
 
 
 def difference(blocks: Scene, random: Random) -> Question | None:
@@ -118,7 +75,7 @@ def exists(blocks: Scene, random: Random) -> Question:
     """Is there a blue sphere?"""
     kind = {**some_kind(blocks, random), **(some_kind(blocks, random) if random.random() < 0.5 else {})}
     wording = f"(is there a {noun_for(kind, random)}|are there (any |any |){noun_for(kind, random, True)})"
-    return wording + HERE, _yes(bool(members(kind, blocks)))
+    return wording + HERE, yes_or_no(bool(members(kind, blocks)))
 
 
 def has_number(blocks: Scene, random: Random) -> Question | None:
@@ -130,7 +87,15 @@ def has_number(blocks: Scene, random: Random) -> Question | None:
         (("", count == number), ("more than ", count > number), ("at least ", count >= number))
     )
     wording = f"are there {words}({NUMBER_WORDS[number]}|{number}) {noun_for(kind, random, True)}"
-    return (wording, _yes(holds)) if holds or random.random() < 0.3 else None
+    return (wording, yes_or_no(holds)) if holds or random.random() < 0.3 else None
+
+
+def is_even(blocks: Scene, random: Random) -> Question:
+    """Is there an even number of cubes?"""
+    kind = some_kind(blocks, random, least=0)
+    parity = random.choice((0, 0, 1))
+    wording = f"(is|are) there an {('even', 'odd')[parity]} number of {noun_for(kind, random, True)}"
+    return wording, yes_or_no(len(members(kind, blocks)) % 2 == parity)
 
 
 def any_or_all(blocks: Scene, random: Random) -> Question | None:
@@ -140,24 +105,9 @@ def any_or_all(blocks: Scene, random: Random) -> Question | None:
         return None
     if random.random() < 0.5:
         wording = f"(are any (|of the ){nouns}|are there any {nouns} that are) {condition}"
-        return wording, _yes(bool(passing))
+        return wording, yes_or_no(bool(passing))
     both = "|both (|of the )" if len(group) == 2 else ""
-    return f"are (all (|the |the |of the ){both}){nouns} {condition}", _yes(passing == group)
-
-
-def alike(blocks: Scene, random: Random) -> Question | None:
-    """Are all the cubes the same color?"""
-    name = random.choice(list(ATTRIBUTES))
-    kind = some_kind(blocks, random, without=name, least=0)
-    group = members(kind, blocks)
-    if len(group) < 2:
-        return None
-    nouns = noun_for(kind, random, True)
-    values = len(_values(group, name))
-    if random.random() < 0.25:
-        return f"are any (|two )(|of the ){nouns} {_same(name)}", _yes(values < len(group))
-    which = "(the two|the two|both|both of the|the) " if len(group) == 2 else "all (|the |the |of the )"
-    return f"(are {which}{nouns} {_same(name)}|do {which}{nouns} have the same {name})", _yes(values == 1)
+    return f"are (all (|the |the |of the ){both}){nouns} {condition}", yes_or_no(passing == group)
 
 
 def same_value(blocks: Scene, random: Random) -> Question | None:
@@ -170,13 +120,13 @@ def same_value(blocks: Scene, random: Random) -> Question | None:
         return None
     if name == "size" and random.random() < 0.5:
         words, size = random.choice((("(larger|bigger|taller)", "large"), ("smaller", "small")))
-        return f"is {one} {words} than {other}", _yes(first.size == size != second.size)
+        return f"is {one} {words} than {other}", yes_or_no(first.size == size != second.size)
     wordings = (
-        *[f"is {one} {_same(name)} as {other}"] * 2,
-        f"are {one} and {other} {_same(name)}",
+        *[f"is {one} {the_same(name)} as {other}"] * 2,
+        f"are {one} and {other} {the_same(name)}",
         f"(does {one} have the same {name} as {other}|do {one} and {other} have the same {name})",
     )
-    return random.choice(wordings), _yes(getattr(first, name) == getattr(second, name))
+    return random.choice(wordings), yes_or_no(getattr(first, name) == getattr(second, name))
 
 
 def is_so(blocks: Scene, random: Random) -> Question | None:
@@ -192,7 +142,7 @@ def is_so(blocks: Scene, random: Random) -> Question | None:
     first, second = (predicate_for(own, random, is_plural=False) for own in offered)
     if random.random() < 0.4:
         return f"is {phrase} {first} or {second}", value
-    return f"is {phrase} {first}", _yes(offered[0] == value)
+    return f"is {phrase} {first}", yes_or_no(offered[0] == value)
 
 
 def is_there(blocks: Scene, random: Random) -> Question | None:
@@ -204,7 +154,19 @@ def is_there(blocks: Scene, random: Random) -> Question | None:
     if not one or not other:
         return None
     subject = random.choice((f"is {one}", f"is there a {one.removeprefix('the ')}"))
-    return f"{subject} {wording} {other}", _yes(offset(first, second) > 0)
+    return f"{subject} {wording} {other}", yes_or_no(offset(first, second) > 0)
+
+
+def is_closer(blocks: Scene, random: Random) -> Question | None:
+    """Is the cube closer than the ball?"""
+    first, second = random.sample(list(blocks), 2)
+    one = name_one(first, blocks, random, depth=0)
+    other = name_one(second, blocks, random, depth=0)
+    if not one or not other:
+        return None
+    sign = random.choice((1, -1))
+    words = "(closer|nearer)(|| to the camera)" if sign > 0 else "(farther|further) (away|back)"
+    return f"is {one} {words} than {other}", yes_or_no(sign * (first.y - second.y) > 0)
 
 
 def more(blocks: Scene, random: Random) -> Question:
@@ -221,7 +183,7 @@ def more(blocks: Scene, random: Random) -> Question:
             (f"is the number of {first} (equal to|the same as) the number of {second}", one == other),
         )
     )
-    return wording, _yes(holds)
+    return wording, yes_or_no(holds)
 
 
 def more_of_which(blocks: Scene, random: Random) -> Question | None:
@@ -269,7 +231,7 @@ def _condition(name: str, blocks: Scene, random: Random) -> tuple[str | None, Ca
     phrase = name_one(landmark, blocks, random, without=name if form == "same" else "", depth=0)
     if form == "same":
         return (
-            phrase and f"{_same(name)} as {phrase}",
+            phrase and f"{the_same(name)} as {phrase}",
             lambda own: own != landmark and getattr(own, name) == value,
         )
     if form == "larger":
@@ -288,35 +250,23 @@ def _two_sets(blocks: Scene, random: Random) -> list[tuple[str, int]]:
     return [(noun_for(kind, random, True), len(members(kind, blocks))) for kind in (first, second)]
 
 
-def _attribute(random: Random) -> str:
-    return random.choices(list(ASKED), list(ASKED.values()))[0]
-
-
-def _values(blocks: Scene, name: str) -> Counter[str]:
-    return Counter(getattr(block, name) for block in blocks)
-
-
-def _same(name: str) -> str:
-    return f"{'(|made of |made from )' if name == 'material' else ''}the same {NAMES[name]}"
-
-
-def _yes(holds: bool) -> str:
-    return "yes" if holds else "no"
-
-
 # How often each is tried.
 TYPES: dict[Callable[[Scene, Random], Question | None], float] = {
     query: 42,
-    shared_value: 12,
-    commonest: 5,
+    likeness.shared_value: 12,
+    likeness.commonest: 5,
     count_kind: 10,
     count_those: 13,
-    count_values: 0.7,
+    likeness.count_values: 1.2,
+    likeness.odd_one_out: 7,
+    likeness.has_twin: 1.5,
     difference: 0.7,
+    is_even: 0.4,
+    is_closer: 0.7,
     exists: 3.5,
     has_number: 2,
     any_or_all: 7,
-    alike: 9,
+    likeness.alike: 9,
     same_value: 8,
     is_so: 5,
     is_there: 3,
