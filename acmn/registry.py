@@ -99,6 +99,7 @@ FORMATS = Table(
     {
         "sort-of-clevr": "sort_of_clevr:FORMAT",
         "shifted-looks": "shifted_looks:FORMAT",
+        "blocks": "blocks:FORMAT",
         "table": "table:FORMAT",
         "clevr": "clevr.questions:FORMAT",
         "clevr-humans": "clevr.shifts:HUMANS",

@@ -60,6 +60,7 @@ def recipe(small_clevr, table, mvsa, resnet, models, open_input, tmp_path_factor
         ("task", "speak"): ("speak", scenes),
         ("task", "few-shot"): classes,
         ("format", "shifted-looks"): ("sort-of-clevr", DRAWN | {"image.input": "labels"}),
+        ("format", "blocks"): ("blocks", DRAWN),
         ("format", "table"): ("table", {"data.path": table} | pixels),
         ("format", "clevr"): ("clevr-scenes", scenes),
         ("format", "clevr-humans"): (

@@ -7,6 +7,7 @@ from random import Random
 from hypothesis import given
 from hypothesis import strategies as st
 
+from acmn.data.generated.blocks.chains import chained_questions
 from acmn.data.generated.blocks.questions import questions as block_questions
 from acmn.data.generated.blocks.scenes import Block, blocks_of, random_scene
 from acmn.data.generated.expressions import expressions
@@ -60,7 +61,7 @@ def test_questions_about_blocks_follow_their_scene():
         "how many (different|distinct) colors are there": "2",
         "(is|are) there an even number of (objects|items|things)": "no",
         "is the (\\w+ )?(sphere|ball) (closer|nearer) than the (\\w+ )?(cylinder|cube)": "yes",
-        "is there another object (with |of )?the same shape as the .*(sphere|ball)": "no",
+        "is there another object (with |of )?the same shape as .*": "no",
         "are there more (shiny|metal|metallic) (\\w+ )?or (matte|rubber) (objects|items|things)": "rubber",
         "is the (\\w+ )?(sphere|ball) in front of the (\\w+ )?(cylinder|cube)": "yes",
     }.items():
@@ -73,3 +74,42 @@ def test_every_generated_question_is_whole_and_has_one_of_clevrs_answers(seed):
     known = {"yes", "no", *map(str, range(11)), *(value for own in ATTRIBUTES.values() for value in own)}
     for text, answer in islice(block_questions(blocks_of(random_scene(random)), random), 20):
         assert answer in known and not re.search(r"[(){}|]|None", text)
+
+
+def things_named(phrase, blocks):
+    """Reads "red thing that is behind the cube" from its words alone."""
+    words, _, clause = re.match(r"(.*?)( (?:that is|that are|are) (.*))?$", phrase).groups()
+    wanted = {word.removesuffix("s") for word in words.split()} - {"thing", "object"}
+    fitting = [block for block in blocks if wanted <= set(block[:4])]
+    if clause in (None, "there"):
+        return fitting
+    relation, rest = re.match(r"(.*?(?: of|behind| as)) the (.*)", clause).groups()
+    (other,) = things_named(rest, blocks)
+    tests = {
+        "left": lambda block: block.x < other.x,
+        "right": lambda block: block.x > other.x,
+        "front": lambda block: block.y > other.y,
+        "behind": lambda block: block.y < other.y,
+        **{
+            name: lambda block, name=name: getattr(block, name) == getattr(other, name) for name in ATTRIBUTES
+        },
+    }
+    (holds,) = (tests[word] for word in relation.split() if word in tests)
+    return [block for block in fitting if block != other and holds(block)]
+
+
+@given(st.integers(0, 9999))
+def test_a_chained_question_has_the_answer_that_its_words_give(seed):
+    random = Random(seed)
+    blocks = blocks_of(random_scene(random))
+    for text, answer, _ in islice(chained_questions(blocks, random), 10):
+        if asked := re.fullmatch(r"What (?:is the )?(\w+) (?:is|of) the (.*)\?", text):
+            assert [getattr(block, asked[1]) for block in things_named(asked[2], blocks)] == [answer]
+        elif asked := re.fullmatch(r"How many (.*)\?", text):
+            assert len(things_named(asked[1], blocks)) == int(answer)
+        elif asked := re.fullmatch(r"Are there any (.*)\?", text):
+            assert bool(things_named(asked[1], blocks)) == (answer == "yes")
+        else:
+            asked = re.fullmatch(r"Does the (.*) have the same (\w+) as the (.*)\?", text)
+            ((one,), (other,)) = things_named(asked[1], blocks), things_named(asked[3], blocks)
+            assert (getattr(one, asked[2]) == getattr(other, asked[2])) == (answer == "yes")

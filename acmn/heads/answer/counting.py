@@ -20,6 +20,9 @@ SAY_GROWS_FOR = 0.15
 # The count has been learnt when it correlates this well with a batch's numbers.
 LEARNT = 0.7
 SAY_PER_STEP = 0.01
+# Until this share of the training, a counted set pays for holding more than this share of the presence.
+FULL_SETS_START = 0.5
+MAX_FULLNESS = 0.75
 # The weight, at the end of training, of the entropy of a map that stands for one object.
 DECISIVENESS = 0.1
 
@@ -77,12 +80,27 @@ class CountingClassifier(Classifier):
             size.register_hook(lambda gradient: gradient * (progress / COUNTING_STARTS) ** 2)
         if reading.logits is None or reading.has_found is None or batch.forest.is_set is None:
             return loss
+        if reading.cells.log_presence.requires_grad and progress < FULL_SETS_START:
+            loss = loss + self._overfullness(reading, batch)
         log_attention = reading.logits.log_softmax(-1)
         entropy = -(log_attention.exp() * log_attention).sum(-1)
         is_one = (batch.forest.role == NodeRole.FINDS) & ~batch.forest.is_set & reading.has_found
         return loss + DECISIVENESS * max(0.0, 2 * progress - 1) * (entropy * is_one).sum() / len(
             reading.summary
         )
+
+    def _overfullness(self, reading: Reading, batch: Batch) -> Tensor:
+        """A set that takes in every cell has no gradient left, and leaves the counting to their presence.
+
+        Presence does not know the question. So the model would count one fixed shape, and subtract.
+        """
+        assert reading.logits is not None and batch.forest.is_set is not None
+        roots = slice(-len(reading.summary), None)
+        log_size = reading.logits[roots].logsumexp(-1)
+        log_total = reading.cells.log_presence.logsumexp(-1)[batch.image_of_example]
+        room = -(log_size - log_total).clamp(max=-1e-6).expm1()
+        is_counted = batch.forest.is_set[roots] & (self.numbers[batch.answers] != NOT_A_NUMBER)
+        return (((1 - MAX_FULLNESS) / room).log().relu() * is_counted).mean()
 
 
 def _correlation(first: Tensor, second: Tensor, among: Tensor) -> Tensor:
