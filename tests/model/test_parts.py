@@ -1,7 +1,9 @@
+import math
+
 import pytest
 import torch
 
-from acmn.heads.answer.counting import CountingClassifier
+from acmn.heads.answer.counting import CountingClassifier, overfullness
 from acmn.model.batch import ABSENT, Targets
 from acmn.model.row_norm import RowNorm
 from parsers import Parse, make_tree
@@ -28,3 +30,19 @@ def test_the_mlp_gets_a_say_in_numbers_once_the_count_foretells_them_or_late(siz
     head.know_answers(["0", "1", "2"])
     head.grant_say(torch.tensor(sizes).float(), Targets(torch.arange(3)[:, None], torch.ones(3, 1)), progress)
     assert head.say.item() == pytest.approx(say)
+
+
+def test_a_set_that_takes_in_every_cell_is_pushed_back_and_a_smaller_one_is_left_alone():
+    scores = torch.tensor([[9.0] * 6, [9.0] * 4 + [-9.0] * 2], requires_grad=True)
+    log_presence = torch.full((2, 6), 0.4).log()
+    penalties = overfullness(torch.nn.functional.logsigmoid(scores) + log_presence, log_presence)
+    assert penalties.tolist() == pytest.approx([9 + math.log(0.25), 0], abs=0.01)
+    penalties.sum().backward()
+    # The count's own gradient would be a ten-thousandth here.
+    assert scores.grad.sum(1).tolist() == pytest.approx([1, 0], abs=0.01)
+
+
+def test_scores_that_are_no_set_give_a_finite_gradient():
+    logits = torch.tensor([[200.0, 0.0]], requires_grad=True)
+    (0 * overfullness(logits, torch.zeros(1, 2))).sum().backward()
+    assert logits.grad.isfinite().all()

@@ -81,7 +81,10 @@ class CountingClassifier(Classifier):
         if reading.logits is None or reading.has_found is None or batch.forest.is_set is None:
             return loss
         if reading.cells.log_presence.requires_grad and progress < FULL_SETS_START:
-            loss = loss + self._overfullness(reading, batch)
+            roots = slice(-len(reading.summary), None)
+            is_counted = batch.forest.is_set[roots] & (self.numbers[batch.answers] != NOT_A_NUMBER)
+            log_presence = reading.cells.log_presence[batch.image_of_example]
+            loss = loss + (overfullness(reading.logits[roots], log_presence) * is_counted).mean()
         log_attention = reading.logits.log_softmax(-1)
         entropy = -(log_attention.exp() * log_attention).sum(-1)
         is_one = (batch.forest.role == NodeRole.FINDS) & ~batch.forest.is_set & reading.has_found
@@ -89,18 +92,16 @@ class CountingClassifier(Classifier):
             reading.summary
         )
 
-    def _overfullness(self, reading: Reading, batch: Batch) -> Tensor:
-        """A set that takes in every cell has no gradient left, and leaves the counting to their presence.
 
-        Presence does not know the question. So the model would count one fixed shape, and subtract.
-        """
-        assert reading.logits is not None and batch.forest.is_set is not None
-        roots = slice(-len(reading.summary), None)
-        log_size = reading.logits[roots].logsumexp(-1)
-        log_total = reading.cells.log_presence.logsumexp(-1)[batch.image_of_example]
-        room = -(log_size - log_total).clamp(max=-1e-6).expm1()
-        is_counted = batch.forest.is_set[roots] & (self.numbers[batch.answers] != NOT_A_NUMBER)
-        return (((1 - MAX_FULLNESS) / room).log().relu() * is_counted).mean()
+def overfullness(logits: Tensor, log_presence: Tensor) -> Tensor:
+    """sets cells, sets cells -> sets: max(0, log((1 - MAX_FULLNESS) / (1 - the set's share of the presence)))
+
+    A set that takes in every cell has no gradient left, and leaves the counting to their presence. That does
+    not know the question, so the model would count one fixed shape, and subtract.
+    """
+    log_share = logits.logsumexp(-1) - log_presence.logsumexp(-1)
+    room = -log_share.clamp(max=-1e-6).expm1()
+    return ((1 - MAX_FULLNESS) / room).log().relu()
 
 
 def _correlation(first: Tensor, second: Tensor, among: Tensor) -> Tensor:
