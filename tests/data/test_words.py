@@ -121,3 +121,12 @@ def test_a_recast_question_does_not_give_its_answer_away():
 @given(st.text("ab {}()|\\1", max_size=12), st.integers(0, 999))
 def test_a_users_brackets_are_never_taken_for_a_rules(odd, seed):
     assert "".join(odd.split()) in "".join(reword(f"what is the size of the x{odd}x", Random(seed)).split())
+
+
+def test_other_is_left_out_only_where_the_same_implies_it():
+    def keeps_other(text):
+        return {"other" in reword(text, Random(seed)).split() for seed in range(40)}
+
+    assert keeps_other("are there any other cubes of the same color as the ball") == {True, False}
+    assert keeps_other("are there any other cubes") == {True}
+    assert keeps_other("is the other cube the same color as the ball") == {True}

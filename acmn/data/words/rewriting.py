@@ -26,7 +26,14 @@ PICTURE = "(image|picture|scene|frame|photo|drawing)"
 LIES = "(is|is|is|lies|sits|stands|is located|is placed|is positioned|appears)"
 PROPERTY = "(color|shape|size|material|texture|pattern|kind|type|name|age|brand)"
 
-# At most one of these is applied. Texts are in lower case, without their last stop.
+# Texts are in lower case, without their last stop. People leave out the "other" that "the same" implies.
+IMPLIED = (
+    rule(r"(any|many|number of) other(?= [^;,]* same )", 0.7, "{1}"),
+    rule(r"another(?= [^;,]* same )", 0.7, "a"),
+    rule(r"anything else(?= [^;,]* same )", 0.7, "anything"),
+)
+
+# At most one of these is applied.
 SENTENCES = (
     rule(
         r"^what is the shape of the (?:object|thing) (closest|furthest) (to|from) NP$",
@@ -226,6 +233,8 @@ _INNERMOST_CHOICE = re.compile(r"\(([^()]*)\)")
 
 def reword(text: str, random: Random) -> str:
     """Another wording of a text that is in lower case and has no last stop. It may be the same."""
+    for own in IMPLIED:
+        text = _apply(own, text, random)
     for own in SENTENCES:
         if (match := own.pattern.search(text)) and random.random() < own.chance:
             wording = random.choice(own.wordings).replace("LIKE", random.choice(LIKE))
