@@ -295,6 +295,11 @@ class TrainOptions(Section):
         500, "steps between checkpoints, besides each validation's", OPERATIONAL, ge=1
     )
     validate_every: int | None = option(None, "steps between validations, besides each epoch's", ALWAYS, ge=1)
+    keep: Literal["best", "last"] = option(
+        "best",
+        "the weights that the run keeps; last suits a validation split too small to choose by",
+        Traits(always_acts=True, if_not_stored=("best",)),
+    )
     device: Literal["auto", "cpu", "cuda", "mps"] = option(
         "auto", "auto takes a CUDA GPU if there is one", OPERATIONAL
     )

@@ -2,4 +2,5 @@
 data: {format: clevr-humans, generated: 200, paraphrases: 0.15}
 image: {input: scenes}
 model: {maps: causal}
-train: {epochs: 5, batch_size: 192}
+# A few dozen held-out questions would choose an early epoch by chance.
+train: {epochs: 5, batch_size: 192, keep: last}

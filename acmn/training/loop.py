@@ -121,7 +121,7 @@ class Trainer:
 
     def _validate(self, validation: Dataset) -> dict[str, float]:
         metrics = self.predictor.evaluate(validation)["metrics"]
-        if metrics["accuracy"] >= self.progress.best_accuracy:
+        if self.options.keep == "last" or metrics["accuracy"] >= self.progress.best_accuracy:
             self.progress.best_accuracy = metrics["accuracy"]
             save_tensors(self.run.best, self.model.state_dict())
         return {f"validation/{key}": value for key, value in metrics.items()}

@@ -189,18 +189,20 @@ def test_the_reported_split_does_not_choose_the_checkpoint(small_clevr, tmp_path
     assert result_of(second)["metrics"]["accuracy"] == 0
 
 
-def test_the_best_checkpoint_is_kept_and_not_the_last(clevr, tmp_path, monkeypatch):
+@pytest.mark.parametrize("keep", ["best", "last"])
+def test_the_checkpoint_that_is_asked_for_is_kept(keep, clevr, tmp_path, monkeypatch):
     calls, step = count(), TrainStep.__call__
     monkeypatch.setattr(
         TrainStep, "__call__", lambda self, batch, lr, *_: step(self, batch, lr if next(calls) < 28 else 3)
     )
-    run = train(
-        tmp_path, "clevr-scenes", {"data.path": clevr, "train.max_steps": 30, "train.batch_size": 256}
-    )
+    settings = {"data.path": clevr, "train.max_steps": 30, "train.batch_size": 256, "train.keep": keep}
+    run = train(tmp_path, "clevr-scenes", settings)
     curve = [row["validation/accuracy"] for row in rows_of(run) if "validation/accuracy" in row]
     predictor = acmn.load(run)
     split = DataSplits(predictor.config).validation
-    assert predictor.evaluate(predictor.prepare(split))["metrics"]["accuracy"] == max(curve) > curve[-1]
+    assert max(curve) > curve[-1]
+    kept = predictor.evaluate(predictor.prepare(split))["metrics"]["accuracy"]
+    assert kept == (max(curve) if keep == "best" else curve[-1])
 
 
 def test_a_folder_is_never_overwritten(pixel_run, tmp_path):
