@@ -1,8 +1,12 @@
+import copy
 import math
 
+import numpy as np
 import pytest
 import torch
 
+import acmn
+from acmn.data.splits import DataSplits
 from acmn.heads.answer.counting import CountingClassifier, overfullness
 from acmn.model.batch import ABSENT, Targets
 from acmn.model.row_norm import RowNorm
@@ -46,3 +50,15 @@ def test_scores_that_are_no_set_give_a_finite_gradient():
     logits = torch.tensor([[200.0, 0.0]], requires_grad=True)
     (0 * overfullness(logits, torch.zeros(1, 2))).sum().backward()
     assert logits.grad.isfinite().all()
+
+
+@pytest.mark.parametrize(("progress", "pays"), [(0.3, True), (0.5, False)])
+def test_early_training_from_pixels_pays_for_a_full_set(pixel_run, monkeypatch, progress, pays):
+    predictor = acmn.load(pixel_run)
+    counts = DataSplits(predictor.config).train.where(lambda example: example.answer.isdecimal())
+    batch = predictor.prepare(counts).batch(np.arange(2))
+    losses = []
+    for limit in (-9.0, -99.0):  # Any set is over both, and further over the second.
+        monkeypatch.setattr("acmn.heads.answer.counting.MAX_FULLNESS", limit)
+        losses.append(copy.deepcopy(predictor.model).loss(batch, progress).item())
+    assert losses[1] - losses[0] == pytest.approx(math.log(10) * pays, abs=1e-3)

@@ -20,8 +20,8 @@ SAY_GROWS_FOR = 0.15
 # The count has been learnt when it correlates this well with a batch's numbers.
 LEARNT = 0.7
 SAY_PER_STEP = 0.01
-# Until this share of the training, a counted set pays for holding more than this share of the presence.
-FULL_SETS_START = 0.5
+# A counted set pays for holding more than MAX_FULLNESS of the presence, for this share of the training.
+FULLNESS_COSTS_FOR = 0.5
 MAX_FULLNESS = 0.75
 # The weight, at the end of training, of the entropy of a map that stands for one object.
 DECISIVENESS = 0.1
@@ -80,7 +80,7 @@ class CountingClassifier(Classifier):
             size.register_hook(lambda gradient: gradient * (progress / COUNTING_STARTS) ** 2)
         if reading.logits is None or reading.has_found is None or batch.forest.is_set is None:
             return loss
-        if reading.cells.log_presence.requires_grad and progress < FULL_SETS_START:
+        if reading.cells.log_presence.requires_grad and progress < FULLNESS_COSTS_FOR:
             roots = slice(-len(reading.summary), None)
             is_counted = batch.forest.is_set[roots] & (self.numbers[batch.answers] != NOT_A_NUMBER)
             log_presence = reading.cells.log_presence[batch.image_of_example]
