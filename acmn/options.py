@@ -250,6 +250,11 @@ class ModelOptions(Section):
         "presence",
         "`keep` takes the cells with the most learnt presence, or those least like the image's mean",
     )
+    merge: bool = option(
+        False,
+        "on a grid with presence, the cells of one object share its features and count once",
+        Traits(if_not_stored=(False,)),
+    )
     context: int = option(0, "layers in which the cells attend to one another", ge=0)
     regat: bool = option(False, "let the question steer graph attention between the cells")
     fusion: int = option(128, "width at which words meet image features", ge=1)

@@ -27,7 +27,10 @@ DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 OPTION_OF = {traits.choices.kind: name for name, traits in all_traits().items() if traits.choices}
 ROWS = [(kind, name) for kind, table in TABLES.items() for name in table.own_rows]
 # What no table lists, but has a path of its own through mixed precision.
-SWITCHES = [("switch", name) for name in ("text.encoder", "model.regat", "model.context", "head.readout")]
+SWITCHES = [
+    ("switch", name)
+    for name in ("text.encoder", "model.regat", "model.merge", "model.context", "head.readout")
+]
 SLIM = {f"model.{width}": 12 for width in ("embedding", "lstm", "cell", "fusion", "state", "classifier")}
 DRAWN = {"data.train_images": 3, "data.test_images": 1, "train.binding": 1}
 
@@ -92,6 +95,7 @@ def recipe(small_clevr, table, mvsa, resnet, models, open_input, tmp_path_factor
         ),
         ("switch", "text.encoder"): ("sort-of-clevr", DRAWN | {"text.encoder": models["roberta"]}),
         ("switch", "model.regat"): ("sort-of-clevr", DRAWN | {"model.regat": True}),
+        ("switch", "model.merge"): ("sort-of-clevr", DRAWN | {"model.merge": True}),
         ("switch", "model.context"): ("sort-of-clevr", DRAWN | {"model.context": 1}),
         ("switch", "head.readout"): (posts[0], posts[1] | {"head.readout": "se-mlnn"}),
     }

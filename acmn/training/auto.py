@@ -24,7 +24,14 @@ MEASURED_IMAGES = 32
 MIN_EPOCHS = 3
 MAX_EPOCHS = 30
 # Options that would not act on the open input.
-GRID_OPTIONS = {"model.blocks", "model.presence", "model.keep", "model.keep_by", "train.binding"}
+GRID_OPTIONS = {
+    "model.blocks",
+    "model.presence",
+    "model.keep",
+    "model.keep_by",
+    "model.merge",
+    "train.binding",
+}
 
 
 def restore_auto(config: Config, earlier: Mapping[str, Any]) -> Config:

@@ -41,7 +41,7 @@ class GridInput(ImageInput):
         if not finds_objects:
             return GridEncoder(stem, model.cell, model.blocks)
         by_novelty = model.keep is not None and model.keep_by == "novelty"
-        return ObjectGridEncoder(stem, model.cell, model.blocks, model.keep, by_novelty)
+        return ObjectGridEncoder(stem, model.cell, model.blocks, model.keep, by_novelty, model.merge)
 
     def pixels(self, split: Split, indices: Sequence[int]) -> np.ndarray:
         """images rows columns channels. Nothing is cropped, so attention lines up with the image."""

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from acmn.model.batch import Cells
+from acmn.model.encoders.merging import Merging, peaks_first
 from acmn.model.encoders.regions import PositionalEncoding
 
 SHIFT_GAIN = 0.05
@@ -84,7 +85,15 @@ class ObjectGridEncoder(GridEncoder):
     training off the plateau where words and cells are not yet bound.
     """
 
-    def __init__(self, stem: nn.Module, width: int, blocks: int, keep: int | None, by_novelty: bool) -> None:
+    def __init__(
+        self,
+        stem: nn.Module,
+        width: int,
+        blocks: int,
+        keep: int | None,
+        by_novelty: bool,
+        merges: bool = False,
+    ) -> None:
         """Only `keep` cells go on: the most present, or the most novel."""
         super().__init__(stem, width, blocks)
         self.keep = keep
@@ -98,6 +107,7 @@ class ObjectGridEncoder(GridEncoder):
             nn.Linear(2 * width, width),
         )
         self.shift = nn.Linear(width, 2)
+        self.merge = Merging(width) if merges else None
         nn.init.zeros_(self.presence.weight)
         nn.init.zeros_(self.shift.weight)
         nn.init.constant_(self.presence.bias, -3.0)  # Most cells are background.
@@ -111,9 +121,12 @@ class ObjectGridEncoder(GridEncoder):
         logits = self.presence(cells.features)[..., 0] + self.novelty_weight * novelty
 
         ranked = novelty if self.by_novelty else logits
+        if self.merge:
+            ranked = peaks_first(ranked, cells.shape)
         kept = min(self.keep or rows * columns, rows * columns)
         origin = ranked.topk(kept, sorted=False).indices
         features = cells.features.take_along_dim(origin[..., None], 1)
         features = features + self.mlp(features)
         positions = cells.positions.take_along_dim(origin[..., None], 1) + SHIFT_GAIN * self.shift(features)
-        return Cells(features, positions, F.logsigmoid(logits.gather(1, origin)), origin, cells.shape)
+        cells = Cells(features, positions, F.logsigmoid(logits.gather(1, origin)), origin, cells.shape)
+        return self.merge(cells) if self.merge else cells
