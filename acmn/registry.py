@@ -122,6 +122,7 @@ INPUTS = Table(
     "acmn.data.inputs",
     {
         "pixels": "pixels:PixelInput",
+        "drawings": "drawings:DrawingInput",
         "open": "open_vocabulary.input:OpenInput",
         "backbone": "backbone:BackboneInput",
         "patches": "patches:PatchInput",
@@ -224,7 +225,7 @@ METHODS = Table(
         "prototypical": "metric:Prototypical",
         "matching": "metric:Matching",
         "siamese": "metric:Siamese",
-        "relation": "metric:Relation",
+        "relation": "relation:Relation",
         "maml": "adapting:MAML",
         "memory": "memory:Memory",
         "fine-tuning": "adapting:FineTuning",

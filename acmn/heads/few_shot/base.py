@@ -1,15 +1,18 @@
 """An episode is a batch, and a method is a head that classifies queries from a support set."""
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from einops import rearrange, repeat
+from einops import repeat
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from acmn.config import Config
 from acmn.data.dataset import Dataset
 from acmn.head import Head, Model, Output
+from acmn.heads.few_shot.augmentation import jitter, mirror
 from acmn.heads.few_shot.episodes import EpisodeSampler
 from acmn.model.batch import Batch, Reading
 from acmn.model.trunk import Trunk
@@ -21,20 +24,33 @@ class Episodes(NamedTuple):
     ways: int
     shots: int
     queries: int
-    jitter: float
     per_score: int  # episodes
+    jitter: float = 0.0
+    warp: float = 0.0
+    mirrored_from: int = 0  # the id of the first mirrored class, if there are any
 
 
 class Method(Head):
     """A few-shot method. A subclass writes `classify`."""
 
     support: Tensor  # ways shots width: the classes that `forward` chooses among
+    #: The most classes in a training episode.
+    max_ways = sys.maxsize
 
     def __init__(self, width: int, classes: int) -> None:
         """`classes` is the number of training classes."""
         super().__init__()
         self.log_scale = nn.Parameter(torch.tensor(2.5))
         self.register_buffer("support", torch.zeros(0, 1, width), persistent=False)
+
+    @classmethod
+    def build(cls, config: Config, trunk: Trunk, classes: int) -> "Method":
+        """At the width of what `summarise` returns."""
+        return cls(trunk.summary_width, classes)
+
+    def summarise(self, reading: Reading, batch: Batch) -> Tensor:
+        """-> examples width: what stands for each image in `classify`"""
+        return reading.summary
 
     def forward(self, reading: Reading) -> Tensor:
         """-> examples ways"""
@@ -60,23 +76,36 @@ class Episodic(Model):
 
     def plan(self, train: Dataset, batch_size: int, random: np.random.Generator) -> list[np.ndarray]:
         sampler = EpisodeSampler(train.split, self.episodes.shots + self.episodes.queries)
-        ways = min(self.episodes.ways, sampler.classes)
+        ways = min(self.episodes.ways, self.head.max_ways, sampler.classes)
         count = max(1, len(train) // (ways * sampler.each))
         return [episode.ravel() for episode in sampler.draw(count, ways, random)]
 
     def loss(self, batch: Batch, progress: float) -> Tensor:
         shots = self.episodes.shots
         each = shots + self.episodes.queries
-        if self.episodes.jitter:
-            batch = batch._replace(images=jitter(batch.images, self.episodes.jitter))
-        support, queries, ways = support_and_queries(embed(self.trunk(batch)).unflatten(0, (-1, each)), shots)
+        images = batch.images
+        classes = batch.answers[::each]
+        if self.episodes.jitter or self.episodes.warp:
+            images = jitter(images, self.episodes.jitter, self.episodes.warp)
+        if self.episodes.mirrored_from:
+            is_mirrored = torch.rand(len(classes), device=classes.device) < 0.5
+            classes = classes + self.episodes.mirrored_from * is_mirrored
+            of_images = is_mirrored.new_zeros(len(images))
+            of_images[batch.image_of_example] = is_mirrored.repeat_interleave(each)
+            images = mirror(images, of_images)
+        embedded = embed(self._read(batch._replace(images=images)))
+        support, queries, ways = support_and_queries(embedded.unflatten(0, (-1, each)), shots)
         # Mixed precision is for the encoders: a method's distances and inner steps need more digits.
         with torch.autocast(support.device.type, enabled=False):
-            return self.head.episode_loss(support, queries, ways, batch.answers[::each])
+            return self.head.episode_loss(support, queries, ways, classes)
 
     def forward(self, batch: Batch) -> Output:
-        reading = self.trunk(batch)
+        reading = self._read(batch)
         return Output(self.head(reading) if len(self.head.support) else reading.summary[:, :0], reading)
+
+    def _read(self, batch: Batch) -> Reading:
+        reading = self.trunk(batch)
+        return reading._replace(summary=self.head.summarise(reading, batch))
 
 
 def embed(reading: Reading) -> Tensor:
@@ -89,14 +118,3 @@ def support_and_queries(episodes: Tensor, shots: int) -> tuple[Tensor, Tensor, T
     ways, each = episodes.shape[-3:-1]
     truth = repeat(torch.arange(ways, device=episodes.device), "ways -> (ways queries)", queries=each - shots)
     return episodes[..., :shots, :], episodes[..., shots:, :].flatten(-3, -2), truth
-
-
-def jitter(images: Tensor, amount: float) -> Tensor:
-    """images rows columns channels -> the same, each under a random affine map"""
-    planes = rearrange(images, "images rows columns channels -> images channels rows columns").float()
-    noise = 2 * planes.new_empty(len(planes), 2, 3).uniform_() - 1
-    maps = torch.eye(2, 3, device=images.device) + amount * noise
-    grid = F.affine_grid(maps, list(planes.shape), align_corners=False)
-    moved = F.grid_sample(planes, grid, padding_mode="border", align_corners=False)
-    moved = rearrange(moved, "images channels rows columns -> images rows columns channels")
-    return moved.byte().contiguous()

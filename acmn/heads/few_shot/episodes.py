@@ -34,7 +34,7 @@ class EpisodeSampler:
         self._starts = np.cumsum(self._sizes) - self._sizes
 
     def draw(self, episodes: int, ways: int, random: np.random.Generator) -> np.ndarray:
-        """episodes ways each, with no class or example create_graph in an episode"""
+        """episodes ways each, with no class or example twice in an episode"""
         drawn = []
         for _ in range(episodes):
             classes = random.choice(self.classes, ways, replace=False)

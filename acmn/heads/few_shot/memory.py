@@ -18,6 +18,8 @@ class Memory(Method):
     The memory has a row for every write, so the least used row is always an empty one.
     """
 
+    max_ways = MAX_WAYS
+
     def __init__(self, width: int, classes: int) -> None:
         super().__init__(width, classes)
         self.controller = nn.LSTM(width + MAX_WAYS, CONTROLLER, batch_first=True)

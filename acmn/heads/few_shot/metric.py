@@ -7,8 +7,6 @@ from torch.nn import functional as F
 
 from acmn.heads.few_shot.base import Method
 
-RELATION_WIDTH = 64
-
 
 class Prototypical(Method):
     """Snell et al. 2017: the squared distance to each class's mean."""
@@ -45,25 +43,3 @@ class Siamese(Method):
         same = F.one_hot(ways, len(support)).float()
         # As many pairs of one class as of two.
         return F.binary_cross_entropy_with_logits(logits, same, 0.5 + 0.5 * (len(support) - 2) * same)
-
-
-class Relation(Method):
-    """Sung et al. 2018: a network rates each pair, and is fitted to 0 or 1 by squared error."""
-
-    def __init__(self, width: int, classes: int) -> None:
-        super().__init__(width, classes)
-        self.query = nn.Linear(width, RELATION_WIDTH)
-        self.prototype = nn.Linear(width, RELATION_WIDTH, bias=False)
-        self.rate = nn.Linear(RELATION_WIDTH, 1)
-        with torch.no_grad():  # It starts as a comparison, which random weights are slow to find.
-            self.query.bias.zero_()
-            self.prototype.weight.copy_(-self.query.weight)
-            self.rate.weight.fill_(-4 / RELATION_WIDTH)
-
-    def classify(self, support: Tensor, queries: Tensor) -> Tensor:
-        pairs = self.query(queries)[:, :, None] + self.prototype(support.mean(2))[:, None]
-        return self.rate((self.log_scale.exp() * pairs).relu())[..., 0]
-
-    def episode_loss(self, support: Tensor, queries: Tensor, ways: Tensor, classes: Tensor) -> Tensor:
-        relations = self.classify(support[None], queries[None])[0].sigmoid()
-        return (relations - F.one_hot(ways, len(support))).square().sum(1).mean()

@@ -59,9 +59,15 @@ class FewShot(Predictor):
     def build_model(config: Config, sizes: Sizes) -> Model:
         trunk = build_trunk(config, sizes)
         options = config.episodes
-        jitter = options.jitter if input_class(config).gives_pixels else 0.0
-        episodes = Episodes(options.ways, options.shots, options.queries, jitter, options.count)
-        return Episodic(trunk, METHODS[options.method](trunk.summary_width, sizes.answers), episodes)
+        episodes = Episodes(options.ways, options.shots, options.queries, options.count)
+        if input_class(config).gives_pixels:
+            episodes = episodes._replace(
+                jitter=options.jitter,
+                warp=options.warp,
+                mirrored_from=sizes.answers if options.mirror else 0,
+            )
+        classes = sizes.answers + episodes.mirrored_from
+        return Episodic(trunk, METHODS[options.method].build(config, trunk, classes), episodes)
 
     @staticmethod
     def batch_size(config: Config) -> int:
