@@ -27,6 +27,9 @@ from experiments.measuring import arguments_of, percent, settings_from
 
 FACTORS = (1 / 3, 3.0)
 PLAIN: dict[str, dict[str, object]] = {"none": {}, "none-sigmoid": {"head.loss": "sigmoid"}}
+VARIANTS: dict[str, dict[str, object]] = {
+    "css-over-lmh": {"head.remedy": "css", "head.css_over": "learned-mixin-h"}
+}
 # A model with no prior scores alike on both sides. One this much better out of domain has inverted it.
 INVERTED_BY = 0.05
 
@@ -57,7 +60,8 @@ class Comparison(NamedTuple):
 
     def train(self, name: str, strength: float | None, seed: int) -> Metrics:
         """With a strength of None, the remedy has its own."""
-        method = PLAIN.get(name, {"head.remedy": name, "head.strength": strength})
+        remedy = VARIANTS.get(name, {"head.remedy": name})
+        method = PLAIN.get(name, remedy | {"head.strength": strength})
         settings = {**self.settings, **method, "train.seed": seed, "wandb.mode": "disabled"}
         return acmn.train(self.source, settings, out=self.folder(name, strength, seed))["metrics"]
 
@@ -143,7 +147,8 @@ def main() -> None:
     parser = arguments_of(__doc__)
     parser.add_argument("source", help="a preset or a config file")
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--remedies", nargs="*", choices=list(REMEDIES), default=list(REMEDIES))
+    remedies = sorted([*REMEDIES, *VARIANTS])
+    parser.add_argument("--remedies", nargs="*", choices=remedies, default=remedies)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2, 3, 4])
     arguments, options = parser.parse_known_args()
     comparison = Comparison(arguments.source, settings_from(options), arguments.out, arguments.seeds)

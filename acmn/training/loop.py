@@ -122,7 +122,9 @@ class Trainer:
     def _validate(self, validation: Dataset) -> dict[str, float]:
         metrics = self.predictor.evaluate(validation)["metrics"]
         if self.options.keep == "last" or metrics["accuracy"] >= self.progress.best_accuracy:
-            self.progress.best_accuracy = metrics["accuracy"]
+            # Or a run could end with weights that its remedy never touched.
+            if self.progress.step - 1 >= self.model.warm_up * self.steps:
+                self.progress.best_accuracy = metrics["accuracy"]
             save_tensors(self.run.best, self.model.state_dict())
         return {f"validation/{key}": value for key, value in metrics.items()}
 

@@ -95,12 +95,26 @@ def trust_of(model, batch):
     ("remedy", "weight"), [("learned-mixin", 0), ("learned-mixin-h", 0.36), ("css", 0.36)]
 )
 def test_the_learned_mixin_is_its_formula(remedy, weight):
-    model, batch = make(remedy)
+    model, batch = make(remedy, **{"head.css_over": "learned-mixin-h"})
     bias = trust_of(model, batch) * OFFSET
     expected = binary(logits_of(model, batch)[0] + bias) + weight * binary(bias, sigmoid(bias)) / 3
     loss = model.loss(batch, 0.1)
     assert loss.item() == pytest.approx(expected, abs=1e-4)
     assert torch.autograd.grad(loss, model.smoothing)[0] != 0
+
+
+def test_css_stands_on_the_product_of_experts():
+    model, batch = make("css")
+    assert model.loss(batch, 0.1).item() == pytest.approx(
+        binary(logits_of(model, batch)[0] + OFFSET), abs=1e-4
+    )
+
+
+def test_the_trunk_cannot_answer_through_the_mixins_weight():
+    model, batch = make("learned-mixin-h")
+    output = model(batch)
+    loss = model.mixin_loss(output._replace(scores=output.scores.detach()), batch, 0.36)
+    assert gradient(loss, model.trust).any() and not gradient(loss, model.trunk).any()
 
 
 def test_under_a_softmax_lmh_has_the_entropy_weight_of_its_authors_softmax():

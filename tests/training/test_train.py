@@ -205,6 +205,24 @@ def test_the_checkpoint_that_is_asked_for_is_kept(keep, clevr, tmp_path, monkeyp
     assert kept == (max(curve) if keep == "best" else curve[-1])
 
 
+def test_weights_from_before_a_remedy_began_are_never_kept(clevr, tmp_path, monkeypatch):
+    calls, step = count(), TrainStep.__call__
+    monkeypatch.setattr(
+        TrainStep, "__call__", lambda self, batch, lr, *_: step(self, batch, lr if next(calls) < 28 else 3)
+    )
+    settings = {
+        "data.path": clevr,
+        "train.max_steps": 30,
+        "train.batch_size": 256,
+        "train.validate_every": 28,
+    }
+    run = train(tmp_path, "clevr-scenes", settings | {"head.remedy": "zero-target"})
+    curve = {row["step"]: row["validation/accuracy"] for row in rows_of(run) if "validation/accuracy" in row}
+    predictor = acmn.load(run)
+    kept = predictor.evaluate(predictor.prepare(DataSplits(predictor.config).validation))
+    assert kept["metrics"]["accuracy"] == curve[30] < curve[28]
+
+
 def test_a_folder_is_never_overwritten(pixel_run, tmp_path):
     before = snapshot(pixel_run)
     with pytest.raises(AcmnError, match=r"model\.variant default, not paper"):

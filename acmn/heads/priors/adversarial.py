@@ -18,12 +18,12 @@ class GRL(WithBranch):
 
     authors_loss = "sigmoid"
     strength = 0.1
-    delay = 0.2
+    warm_up = 0.2
     ramp = 0.3
 
     def reversal(self, progress: float) -> float:
         """The reversed gradient's scale."""
-        return self.strength * min(1, max(0, (progress - self.delay) / self.ramp))
+        return self.strength * min(1, max(0, (progress - self.warm_up) / self.ramp))
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
         adversary = self.branch(reverse_gradient(output.reading.question, self.reversal(progress)))
@@ -34,6 +34,7 @@ class AdvReg(GRL):
     """Also rewards H(b) - H(z): the image should make the answer more certain than the question does."""
 
     authors_loss = "softmax"
+    warm_up = 0.0
 
     def reversal(self, progress: float) -> float:
         return self.strength

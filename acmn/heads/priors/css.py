@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from acmn.heads.priors.critical import by_gradient, by_tree, hideable, without_cells, without_words
-from acmn.heads.priors.ensembles import OverLMH
+from acmn.heads.priors.ensembles import OverEnsemble
 from acmn.model.batch import Batch, Encoded
 from acmn.model.trunk import expand_examples
 
@@ -12,12 +12,15 @@ from acmn.model.trunk import expand_examples
 TOP_SHARE = 5 / 2274
 
 
-class CSS(OverLMH):
+class CSS(OverEnsemble):
     """A step hides either cells or words."""
 
     strength = 1.0
     warm_up = 0.5  # A model that has only learnt the prior by then never learns to see.
     choose = staticmethod(by_gradient)
+
+    def ensemble(self) -> str:
+        return self.config.head.css_over
 
     def loss(self, batch: Batch, progress: float) -> Tensor:
         if progress < self.warm_up:

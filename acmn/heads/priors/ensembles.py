@@ -59,7 +59,9 @@ class LearnedMixin(Ensemble):
 
     def mixin_loss(self, output: Output, batch: Batch, entropy_weight: float) -> Tensor:
         """A scalar."""
-        bias = F.softplus(self.trust(output.reading.summary)) * self.offset(batch)
+        # Detached, or the trunk learns to answer through g, and z only to contradict the prior.
+        g = F.softplus(self.trust(output.reading.summary.detach()))
+        bias = g * self.offset(batch)
         doubt = binary_entropy(bias) if self.is_sigmoid else entropy(bias)
         return self.answer_loss(output.scores + bias, batch.targets).mean() + entropy_weight * doubt
 
@@ -73,19 +75,25 @@ class LearnedMixinH(LearnedMixin):
             self.strength = SIGMOID_ENTROPY_WEIGHT if self.is_sigmoid else SOFTMAX_ENTROPY_WEIGHT
 
 
-class OverLMH(LearnedMixin):
-    """A remedy that its authors train on top of LMH. With a softmax, it stands on the plain loss."""
+class OverEnsemble(LearnedMixin):
+    """A remedy on top of LMH or of the product of experts. With a softmax, it stands on the plain loss."""
 
     def __init__(self, plain: Model, setting: Setting) -> None:
         super().__init__(plain, setting)
-        if not self.is_sigmoid:
+        self.is_over_lmh = self.is_sigmoid and self.ensemble() == "learned-mixin-h"
+        if not self.is_over_lmh:
             del self.trust
+
+    def ensemble(self) -> str:
+        """The one that it stands on."""
+        return "learned-mixin-h"
 
     def base_loss(self, output: Output, batch: Batch) -> Tensor:
         """A scalar, without the head's auxiliary loss."""
-        if self.is_sigmoid:
+        if self.is_over_lmh:
             return self.mixin_loss(output, batch, SIGMOID_ENTROPY_WEIGHT)
-        return self.answer_loss(output.scores, batch.targets).mean()
+        scores = output.scores + self.offset(batch) if self.is_sigmoid else output.scores
+        return self.answer_loss(scores, batch.targets).mean()
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
         return self.base_loss(output, batch) + self.head.auxiliary_loss(output.reading, batch, progress)

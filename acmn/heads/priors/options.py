@@ -16,6 +16,11 @@ class RemedyOptions(Section):
         Traits(if_not_stored=("softmax",)),
     )
     strength: float | None = option(None, "a remedy's weight, if not its own", ge=0)
+    css_over: Literal["product-of-experts", "learned-mixin-h"] = option(
+        "product-of-experts",
+        "the ensemble that css and css-tree train in",
+        Traits(if_not_stored=("learned-mixin-h",)),
+    )
     importance: str | None = option(
         None, "a JSON Lines file of maps for HINT and SCR, if not the data's programs", PATH
     )

@@ -12,8 +12,6 @@ from acmn.model.trunk import select_images
 class RandImg(Remedy):
     """A second pass, with each question about another image."""
 
-    warm_up = 0.0
-
     def loss(self, batch: Batch, progress: float) -> Tensor:
         encoded = self.trunk.sense(batch)
         loss = self.head.loss(self.reason(batch, encoded), batch, progress)

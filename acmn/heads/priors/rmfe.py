@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from acmn.heads.priors.base import EPSILON
-from acmn.heads.priors.ensembles import OverLMH
+from acmn.heads.priors.ensembles import OverEnsemble
 from acmn.model.batch import Batch, Encoded
 from acmn.model.trunk import expand_examples
 
@@ -24,7 +24,7 @@ def with_noise(features: Tensor) -> Tensor:
     return (features + features.std(0, correction=0) * torch.randn_like(features)).requires_grad_()
 
 
-class RMFE(OverLMH):
+class RMFE(OverEnsemble):
     """The penalty is the norm, over the modalities, of the inverse information.
 
     f is the binary cross-entropy between the logits of a noisy input and the softmax of the clean one.

@@ -80,7 +80,13 @@ class Likelihood(Model):
         return self.speaker.context(own, each, torch.zeros_like(each))
 
 
-class MMI(Likelihood):
+class Guided(Likelihood):
+    """It has a `guided_loss` of its own."""
+
+    warm_up = WARM_UP
+
+
+class MMI(Guided):
     """The expression must be likelier for its region than for another one (Mao et al. 2016)."""
 
     def guided_loss(self, batch: Batch, context: RegionContext, tokens: Tensor, progress: float) -> Tensor:
@@ -91,14 +97,14 @@ class MMI(Likelihood):
         return (F.softplus(for_rival - for_own) - for_own).mean()
 
 
-class Compound(Likelihood):
+class Compound(Guided):
     """Teacher forcing plus the listener's loss."""
 
     def guided_loss(self, batch: Batch, context: RegionContext, tokens: Tensor, progress: float) -> Tensor:
         return self.nll(context, tokens) + self.comprehension_loss(batch, context, tokens)
 
 
-class Scheduled(Likelihood):
+class Scheduled(Guided):
     """Modified scheduled sampling: a whole step is forced or sampled, and ever less often forced."""
 
     def guided_loss(self, batch: Batch, context: RegionContext, tokens: Tensor, progress: float) -> Tensor:
@@ -107,7 +113,7 @@ class Scheduled(Likelihood):
         return self.comprehension_loss(batch, context, self.speaker.generate(context))
 
 
-class SMIXEC(Likelihood):
+class SMIXEC(Guided):
     """A prefix of random length, shorter with time, is forced. The listener judges the rest, as sampled."""
 
     def guided_loss(self, batch: Batch, context: RegionContext, tokens: Tensor, progress: float) -> Tensor:

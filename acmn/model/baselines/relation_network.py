@@ -1,6 +1,5 @@
 """Relation Network (Santoro et al. 2017): the sum of g(o_i, o_j, q) over all pairs of cells."""
 
-import torch
 from einops import rearrange
 from torch import Tensor, nn
 
@@ -27,8 +26,14 @@ class RelationNetwork(Baseline):
 
     def summarise(self, question: Question, cells: Cells, image: Tensor) -> Tensor:
         first, second = self.objects(cells.features).chunk(2, -1)
-        pairs = rearrange(first[:, :, None] + second[:, None], "images i j width -> images (i j) width")
+        pairs = rearrange(first[:, :, None] + second[:, None], "images i j width -> (images i j) width")
         presence = cells.log_presence.exp().index_select(0, image)
-        weights = rearrange(presence[:, :, None] * presence[:, None], "examples i j -> examples 1 (i j)")
-        related = self.g(pairs.index_select(0, image) + self.question(question.vector)[:, None])
-        return torch.bmm(weights, related)[:, 0]
+        weights = rearrange(presence[:, :, None] * presence[:, None], "examples i j -> examples (i j)")
+        # About half of the pairs of a batch of scenes have padding in them, and g skips those.
+        example, pair = weights.nonzero(as_tuple=True)
+        asked = self.question(question.vector)
+        joined = pairs.index_select(0, image[example] * weights.shape[1] + pair) + asked.index_select(
+            0, example
+        )
+        related = self.g(joined) * weights[example, pair, None]
+        return related.new_zeros(asked.shape).index_add(0, example, related)
