@@ -300,6 +300,13 @@ class TrainOptions(Section):
         500, "steps between checkpoints, besides each validation's", OPERATIONAL, ge=1
     )
     validate_every: int | None = option(None, "steps between validations, besides each epoch's", ALWAYS, ge=1)
+    curriculum: float = option(
+        0.0,
+        "the share of the steps over which training widens from the shortest texts to all",
+        Traits(always_acts=True, if_not_stored=(0.0,)),
+        ge=0,
+        le=1,
+    )
     keep: Literal["best", "last"] = option(
         "best",
         "the weights that the run keeps; last suits a validation split too small to choose by",

@@ -59,11 +59,12 @@ class Corpus:
             relations.extend(map(relation_index, tree.relations))
             kinds.extend(map(relation_kind, tree.relations))
             nouns.extend([tree.parse.tags[anchor] in NOUN_TAGS for anchor in tree.anchors])
-        self._lengths = np.asarray(lengths, np.int64)
+        #: trees: the number of words in each.
+        self.lengths = np.asarray(lengths, np.int64)
         self._sizes = np.asarray(sizes, np.int64)
         #: trees: how well the model knows each one's words, from 0 to 1.
         self.familiarity = np.ones(len(lengths))
-        self._first_word = _starts(self._lengths)
+        self._first_word = _starts(self.lengths)
         self._first_node = _starts(self._sizes)
         self._tokens = np.asarray(tokens)
         self._owners = np.asarray(owners)
@@ -137,9 +138,9 @@ class Corpus:
 
     def _texts(self, tree_of_example: np.ndarray) -> Texts:
         distinct, of_example = np.unique(tree_of_example, return_inverse=True)
-        longest_first = np.argsort(-self._lengths[distinct], kind="stable")
+        longest_first = np.argsort(-self.lengths[distinct], kind="stable")
         distinct = distinct[longest_first]
-        lengths = self._lengths[distinct]
+        lengths = self.lengths[distinct]
         steps = np.arange(lengths[0])
         inside = steps < lengths[:, None]
         stored = np.where(inside, self._first_word[distinct, None] + steps, 0)

@@ -15,6 +15,7 @@ from acmn.errors import AcmnError
 from acmn.predictor import Predictor
 from acmn.run import RunFolder
 from acmn.training.checkpoint import restore_checkpoint, save_checkpoint
+from acmn.training.curriculum import short_first
 from acmn.training.distributed import Distributed
 from acmn.training.optimizers import lr_schedule
 from acmn.training.step import TrainStep
@@ -89,6 +90,14 @@ class Trainer:
     def _plan(self, epoch: int) -> list[np.ndarray]:
         return self.model.plan(self.train, self.batch_size, np.random.default_rng([self.options.seed, epoch]))
 
+    def _batches(self, epoch: int) -> list[np.ndarray]:
+        plan = self._plan(epoch)
+        if not self.options.curriculum:
+            return plan
+        progress = (epoch + np.arange(len(plan)) / len(plan)) * self.epoch_steps / self.steps
+        random = np.random.default_rng([self.options.seed, epoch, 1])
+        return short_first(plan, progress / self.options.curriculum, self.train, random)
+
     def _take_steps(self) -> Iterator[tuple[Tensor, float]]:
         """Yields each step's loss and learning rate."""
         progress = self.progress
@@ -96,7 +105,7 @@ class Trainer:
         world_size = self.distributed.world_size
         while progress.step < self.steps:
             epoch, position = divmod(progress.step, self.epoch_steps)
-            plan = self._plan(epoch)[position * world_size :][: (self.steps - progress.step) * world_size]
+            plan = self._batches(epoch)[position * world_size :][: (self.steps - progress.step) * world_size]
             batches = iter(self.train.loader(plan[rank::world_size], self.distributed.device))
             for start in range(0, len(plan), world_size):
                 # Seeding every step makes a resumed run draw what an unbroken one would.

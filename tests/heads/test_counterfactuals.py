@@ -74,7 +74,7 @@ def test_css_turns_the_label_off_only_when_the_critical_part_alone_ranks_it_high
     only[:, answers:] = 2
     reading = model(batch).reading
     model.reason = lambda batch, encoded: Output({"without": without, "only": only}[encoded], reading)
-    model.counterfactual(batch, "without", "only").backward()
+    model.counterfactual(batch, 0.9, "without", "only").backward()
     is_lowered = without.grad > 0
     assert (is_lowered[range(5), TRUTH] == suffices).all()
     assert is_lowered[torch.eye(3)[TRUTH] == 0].all(), "no other answer is promoted"

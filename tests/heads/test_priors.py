@@ -95,10 +95,12 @@ def trust_of(model, batch):
     ("remedy", "weight"), [("learned-mixin", 0), ("learned-mixin-h", 0.36), ("css", 0.36)]
 )
 def test_the_learned_mixin_is_its_formula(remedy, weight):
-    model, batch = make(remedy, **{"head.css_over": "learned-mixin-h"})
+    model, batch = make(
+        remedy, **{"head.css_over": "learned-mixin-h"} | {"head.strength": 0} if remedy == "css" else {}
+    )
     bias = trust_of(model, batch) * OFFSET
     expected = binary(logits_of(model, batch)[0] + bias) + weight * binary(bias, sigmoid(bias)) / 3
-    loss = model.loss(batch, 0.1)
+    loss = model.loss(batch, 0.9)
     assert loss.item() == pytest.approx(expected, abs=1e-4)
     assert torch.autograd.grad(loss, model.smoothing)[0] != 0
 
@@ -110,11 +112,10 @@ def test_css_stands_on_the_product_of_experts():
     )
 
 
-def test_the_trunk_cannot_answer_through_the_mixins_weight():
+def test_the_mixins_weight_is_held_during_the_warm_up():
     model, batch = make("learned-mixin-h")
-    output = model(batch)
-    loss = model.mixin_loss(output._replace(scores=output.scores.detach()), batch, 0.36)
-    assert gradient(loss, model.trust).any() and not gradient(loss, model.trunk).any()
+    expected = binary(logits_of(model, batch)[0] + np.log(2) * OFFSET)
+    assert model.loss(batch, 0.4).item() == pytest.approx(expected, abs=1e-4)
 
 
 def test_under_a_softmax_lmh_has_the_entropy_weight_of_its_authors_softmax():

@@ -39,6 +39,7 @@ REHEARSAL = {
     "train.validate_every": None,
     "train.lr": 1e-3,
     "train.binding": 0,
+    "train.curriculum": 0,
     "data.answers": None,
     "data.folds": None,
     "data.fold": None,

@@ -50,6 +50,12 @@ class FewShot(Predictor):
     min_lessons_right = 0.0  # The lessons are the support set, and nothing is trained on them.
 
     @staticmethod
+    def check(config: Config) -> None:
+        Predictor.check(config)
+        if config.train.curriculum:
+            raise AcmnError("train.curriculum cannot act: a few-shot batch is an episode")
+
+    @staticmethod
     def name_answers(config: Config, train: Split) -> list[str]:
         """Every training class, the largest first."""
         members = members_of(train)

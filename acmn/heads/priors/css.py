@@ -35,9 +35,11 @@ class CSS(OverEnsemble):
                 without_words(encoded, hidden)
                 for hidden in (critical.words, ~critical.words & hideable(batch))
             )
-        return self.remedy(output, batch, progress) + self.strength * self.counterfactual(batch, *pair)
+        return self.remedy(output, batch, progress) + self.strength * self.counterfactual(
+            batch, progress, *pair
+        )
 
-    def counterfactual(self, batch: Batch, without: Encoded, only: Encoded) -> Tensor:
+    def counterfactual(self, batch: Batch, progress: float, without: Encoded, only: Encoded) -> Tensor:
         """If the critical part alone ranks the answer high, then without that part the answer must go."""
         with torch.no_grad():
             scores = self.reason(batch, only).scores
@@ -45,7 +47,8 @@ class CSS(OverEnsemble):
         is_top = (batch.targets.ids[:, :, None] == top[:, None]).any(-1)
         left = batch.targets.soft_targets * ~is_top
         output = self.reason(batch, without)
-        loss = self.base_loss(output, batch._replace(targets=batch.targets._replace(soft_targets=left)))
+        relabelled = batch._replace(targets=batch.targets._replace(soft_targets=left))
+        loss = self.base_loss(output, relabelled, progress)
         if self.is_sigmoid:
             return loss
         # To a softmax, targets that are all zero say nothing.

@@ -47,6 +47,9 @@ class LearnedMixin(Ensemble):
     """z + g offset, with g learnt: how far to trust the prior. The strength weighs H(g offset)."""
 
     strength = 0.0
+    # Until then g stays where it starts. Free from the first step, it can learn to carry the answer
+    # while z learns only to contradict the prior, and never to see.
+    warm_up = 0.5
 
     def __init__(self, plain: Model, setting: Setting) -> None:
         super().__init__(plain, setting)
@@ -54,16 +57,16 @@ class LearnedMixin(Ensemble):
         self.trust = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 1))
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
-        losses = self.mixin_loss(output, batch, self.strength)
+        losses = self.mixin_loss(output, batch, progress, self.strength)
         return losses + self.head.auxiliary_loss(output.reading, batch, progress)
 
-    def mixin_loss(self, output: Output, batch: Batch, entropy_weight: float) -> Tensor:
+    def mixin_loss(self, output: Output, batch: Batch, progress: float, entropy_weight: float) -> Tensor:
         """A scalar."""
-        # Detached, or the trunk learns to answer through g, and z only to contradict the prior.
-        g = F.softplus(self.trust(output.reading.summary.detach()))
+        is_free = progress >= self.warm_up
+        g = F.softplus(self.trust(output.reading.summary) * is_free)
         bias = g * self.offset(batch)
         doubt = binary_entropy(bias) if self.is_sigmoid else entropy(bias)
-        return self.answer_loss(output.scores + bias, batch.targets).mean() + entropy_weight * doubt
+        return self.answer_loss(output.scores + bias, batch.targets).mean() + is_free * entropy_weight * doubt
 
 
 class LearnedMixinH(LearnedMixin):
@@ -88,15 +91,17 @@ class OverEnsemble(LearnedMixin):
         """The one that it stands on."""
         return "learned-mixin-h"
 
-    def base_loss(self, output: Output, batch: Batch) -> Tensor:
+    def base_loss(self, output: Output, batch: Batch, progress: float) -> Tensor:
         """A scalar, without the head's auxiliary loss."""
         if self.is_over_lmh:
-            return self.mixin_loss(output, batch, SIGMOID_ENTROPY_WEIGHT)
+            return self.mixin_loss(output, batch, progress, SIGMOID_ENTROPY_WEIGHT)
         scores = output.scores + self.offset(batch) if self.is_sigmoid else output.scores
         return self.answer_loss(scores, batch.targets).mean()
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
-        return self.base_loss(output, batch) + self.head.auxiliary_loss(output.reading, batch, progress)
+        return self.base_loss(output, batch, progress) + self.head.auxiliary_loss(
+            output.reading, batch, progress
+        )
 
 
 def binary_entropy(logits: Tensor) -> Tensor:

@@ -58,6 +58,7 @@ class FiLM(Baseline):
     ) -> None:
         """`batch_norm` gives the authors' norms on both sides of the pool, and their initialisation."""
         super().__init__(image_encoder, question_encoder)
+        question_encoder.lengthen_memory()
         self.summary_width = 2 * width
         self.generator = nn.Linear(question_encoder.width, 2 * width * len(mixers))
         self.entries = nn.ModuleList(nn.Linear((width if i else cell) + 2, width) for i in range(len(mixers)))

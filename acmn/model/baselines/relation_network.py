@@ -15,6 +15,7 @@ class RelationNetwork(Baseline):
         self, image_encoder: nn.Module, question_encoder: QuestionEncoder, cell: int, width: int, depth: int
     ) -> None:
         super().__init__(image_encoder, question_encoder)
+        question_encoder.lengthen_memory()
         self.summary_width = width
         # g's first layer is a sum of three projections, so each is computed once and not once a pair.
         self.objects = nn.Linear(cell, 2 * width, bias=False)

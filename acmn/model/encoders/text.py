@@ -13,6 +13,7 @@ from parsers import RELATIONS
 PHRASE_GAIN = 0.25
 WORD_DROPOUT = 0.2
 MINOR_WORD_DROPOUT = 0.1
+LONG_QUESTION = 30  # words
 
 
 class WordEmbedding(nn.Embedding):
@@ -188,6 +189,17 @@ class Question(NamedTuple):
 
 class QuestionEncoder(TextEncoder):
     """The tree model's Bi-LSTM, read at its two ends."""
+
+    @torch.no_grad()
+    def lengthen_memory(self) -> None:
+        """Start the gates at time scales of up to a long question (after Tallec and Ollivier 2018).
+
+        Otherwise the two ends know only the first and last few words.
+        """
+        for lstm in (self.lstm.rightward, self.lstm.leftward):
+            input_gate, forget_gate, _, _ = lstm.get_parameter("bias_hh_l0").chunk(4)
+            forget_gate.uniform_(1, LONG_QUESTION).log_()
+            input_gate.copy_(-forget_gate / 2)
 
     def forward(self, embedded: Tensor, texts: Texts) -> Question:
         """embedded: texts words width"""
