@@ -35,7 +35,7 @@ class Head(nn.Module):
 class Model(nn.Module):
     """A trunk and a head. What needs a second pass, the training set or its own batches is overridden."""
 
-    #: The share of training before its own loss begins. Weights from then are never chosen as the best.
+    #: The share of training before its own loss begins. No earlier weights are chosen as the best.
     warm_up = 0.0
 
     def __init__(self, trunk: Trunk, head: Head) -> None:

@@ -35,9 +35,8 @@ class CSS(OverEnsemble):
                 without_words(encoded, hidden)
                 for hidden in (critical.words, ~critical.words & hideable(batch))
             )
-        return self.remedy(output, batch, progress) + self.strength * self.counterfactual(
-            batch, progress, *pair
-        )
+        factual = self.remedy(output, batch, progress)
+        return factual + self.strength * self.counterfactual(batch, progress, *pair)
 
     def counterfactual(self, batch: Batch, progress: float, without: Encoded, only: Encoded) -> Tensor:
         """If the critical part alone ranks the answer high, then without that part the answer must go."""

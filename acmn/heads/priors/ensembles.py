@@ -99,9 +99,8 @@ class OverEnsemble(LearnedMixin):
         return self.answer_loss(scores, batch.targets).mean()
 
     def remedy(self, output: Output, batch: Batch, progress: float) -> Tensor:
-        return self.base_loss(output, batch, progress) + self.head.auxiliary_loss(
-            output.reading, batch, progress
-        )
+        loss = self.base_loss(output, batch, progress)
+        return loss + self.head.auxiliary_loss(output.reading, batch, progress)
 
 
 def binary_entropy(logits: Tensor) -> Tensor:

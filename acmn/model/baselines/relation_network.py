@@ -33,8 +33,7 @@ class RelationNetwork(Baseline):
         # About half of the pairs of a batch of scenes have padding in them, and g skips those.
         example, pair = weights.nonzero(as_tuple=True)
         asked = self.question(question.vector)
-        joined = pairs.index_select(0, image[example] * weights.shape[1] + pair) + asked.index_select(
-            0, example
-        )
+        row = image[example] * weights.shape[1] + pair
+        joined = pairs.index_select(0, row) + asked.index_select(0, example)
         related = self.g(joined) * weights[example, pair, None]
         return related.new_zeros(asked.shape).index_add(0, example, related)
