@@ -1,4 +1,4 @@
-"""Short questions first. A model that must bind every word of a long one at once can stay blind for epochs."""
+"""Short questions first. A model that starts on long ones can stay blind for epochs."""
 
 from collections.abc import Sequence
 
