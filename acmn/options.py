@@ -214,6 +214,17 @@ class ImageOptions(Section):
     boxes: int = option(
         64, "how many of the detector's boxes the open input keeps", Traits(if_not_stored=(64,)), ge=1, le=100
     )
+    grid: int | None = option(
+        None,
+        "the most patches a side that the open input's models read; fewer are faster, and miss small things",
+        Traits(if_not_stored=(None,)),
+        ge=2,
+    )
+    int8: bool = option(
+        False,
+        "the open input's models read images in 8-bit integers, which is faster on a CPU with no bfloat16",
+        Traits(if_not_stored=(False,)),
+    )
     regions: str | None = option(None, "a TSV file of region features, for the bottom-up input", PATH)
     precision: Precision = option("auto", "of feature extraction by a frozen model", RESOLVED)
 

@@ -29,6 +29,10 @@ class Parser(ABC):
     def _parse_new(self, texts: Sequence[str]) -> list[Parse]:
         """Parse distinct, normalised texts. A `TextError` gives the position within them."""
 
+    def for_layout(self, layout: str) -> "Parser":
+        """A parser that gives the same trees in this layout, and sooner if it can."""
+        return self
+
     def copy_to(self, folder: Path) -> None:
         """Store this parser as a Stanza folder, if it is one and could not be downloaded again."""
         return None

@@ -24,6 +24,9 @@ class Pipeline:
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         return self.batched.parse(texts) if self.batched else parse_with_stanza(self._stanza, texts)
 
+    def split(self, texts: Sequence[str]) -> list[tuple[str, ...]]:
+        return self.batched.split(texts) if self.batched else [parse.words for parse in self.parse(texts)]
+
 
 def load_stanza(folder: Path, processors: Sequence[str], **options: object) -> stanza.Pipeline:
     try:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from parsers.base import Parser, content_hash
 from parsers.errors import ParserError, first_line
+from parsers.layouts import sequence
 from parsers.tree import Parse
 
 if TYPE_CHECKING:
@@ -56,6 +57,9 @@ class StanzaParser(Parser):
     def _parse_new(self, texts: Sequence[str]) -> list[Parse]:
         return self._pipeline.parse(texts)
 
+    def for_layout(self, layout: str) -> Parser:
+        return WordSplitter(self) if layout == "sequence" else self
+
     def copy_to(self, folder: Path) -> None:
         models = [path for paths in self._models.values() for path in paths]
         for path in (
@@ -67,6 +71,22 @@ class StanzaParser(Parser):
             copy = folder / path.relative_to(self.folder)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)
+
+
+class WordSplitter(Parser):
+    """Runs a parser's tokenizer alone, which takes a small part of its time."""
+
+    def __init__(self, parser: StanzaParser) -> None:
+        super().__init__(parser.cache_dir)
+        self._parser = parser
+
+    @property
+    def identity(self) -> str:
+        return f"{self._parser.identity}-words"
+
+    def _parse_new(self, texts: Sequence[str]) -> list[Parse]:
+        sentences = self._parser._pipeline.split(texts)
+        return [sequence(words, text).parse for words, text in zip(sentences, texts, strict=True)]
 
 
 class StanfordParser(StanzaParser):

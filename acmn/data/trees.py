@@ -12,7 +12,7 @@ def parse_trees(
 ) -> Iterator[Tree]:
     """One tree for each text. `locate` says where the text with this index stands in its file."""
     try:
-        for parse in parser.parse(texts, progress=sys.stderr.isatty()):
+        for parse in parser.for_layout(layout).parse(texts, progress=sys.stderr.isatty()):
             yield make_tree(parse, layout, nominals)
     except TextError as fault:
         where = locate(fault.index)

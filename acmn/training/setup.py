@@ -97,7 +97,8 @@ def _note_model_options(
         model = task.build_model(config, sizes)
         task.batch_size(config)
     if not (task.reads.has_text and model.trunk.reads_tree):
-        usage.options -= {"text.layout", "text.nominals"}
+        spares_the_parse = task.reads.has_text and config.text.layout == "sequence"
+        usage.options -= {"text.nominals"} if spares_the_parse else {"text.layout", "text.nominals"}
 
 
 def _manifest(config: Config, preprocessor: Preprocessor, train: Dataset, usage: Usage) -> Manifest:

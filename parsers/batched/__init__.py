@@ -36,6 +36,10 @@ class BatchedPipeline:
             and DependencyParser.supports(processors["depparse"])
         )
 
+    def split(self, texts: Sequence[str]) -> list[tuple[str, ...]]:
+        with Workers() as workers:
+            return self._tokenizer.split(texts, workers)
+
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         with Workers() as workers:
             sentences = self._tokenizer.split(texts, workers)

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from parsers import Parse, Parser, ParserError, TextError, load_parser
+from parsers import Parse, Parser, ParserError, TextError, load_parser, make_tree
 from parsers.base import BLOCK_SIZE
 
 
@@ -110,3 +110,12 @@ def test_a_new_text_is_parsed_without_importing_torchs_compiler():
     script = "import sys, parsers; next(parsers.load_parser().parse(['a cube'])); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "stanza" in modules and "torch._dynamo" not in modules
+
+
+def test_a_sequence_needs_only_the_tokenizer_and_leaves_the_parses_alone(tmp_path):
+    parser = load_parser(cache_dir=tmp_path)
+    texts = ["Isn't the café red? It is.", "How many cubes are there; 3.5?"]
+    split = list(parser.for_layout("sequence").parse(texts))
+    parsed = list(parser.for_layout("parse").parse(texts))
+    assert [make_tree(own, "sequence") for own in split] == [make_tree(own, "sequence") for own in parsed]
+    assert set(split[0].tags) == {"NOUN"} and "ADJ" in parsed[0].tags

@@ -18,14 +18,14 @@ MAX_TOKENS = 512
 
 
 class TextModel:
-    """By hub id or folder. Of CLIP or SigLIP, it takes the text tower."""
+    """By hub id or folder. Of CLIP or SigLIP, it takes the text tower, and of a T5 the encoder."""
 
     def __init__(self, name: str, device: torch.device) -> None:
         whole, weights = pretrained.load(name, device)
-        self.model = getattr(whole, "text_model", whole)
+        self.is_paired = hasattr(whole, "text_model")
+        self.model = whole.encoder if whole.config.is_encoder_decoder else getattr(whole, "text_model", whole)
         if self.model.main_input_name != "input_ids":
             raise AcmnError(f"{name} is a {whole.config.model_type}, which does not read text")
-        self.is_paired = self.model is not whole
         self.projection = getattr(whole, "text_projection", torch.nn.Identity())
         self.tokenizer = pretrained.load_tokenizer(name, not self.is_paired)
         positions = getattr(self.model.config, "max_position_embeddings", MAX_TOKENS)

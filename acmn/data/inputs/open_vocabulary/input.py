@@ -53,17 +53,23 @@ class OpenInput(ImageInput):
 
     def __init__(self, config: Config, device: torch.device) -> None:
         super().__init__(config, device)
-        precision = choose_precision(config.image.precision, device)
-        self.detector = Detector(config.image.detector, precision, device)
-        self.matcher = Matcher(config.image.matcher, precision, device)
-        self.count = config.image.boxes
+        image = config.image
+        precision = "float32" if image.int8 else choose_precision(image.precision, device)
+        self.detector = Detector(image.detector, precision, device, image.grid, image.int8)
+        self.matcher = Matcher(image.matcher, precision, device, image.grid, image.int8)
+        self.count = image.boxes
         self.text_space = TextSpace(self.detector, self.matcher)
         self.identity = f"open {self.detector.weights} {self.matcher.weights} {self.count} boxes"
+        if image.grid:
+            self.identity += f" on a grid of {image.grid}"
+        if image.int8:
+            self.identity += " in int8"
         self._cached_as = f"{self.identity} {precision}"
 
     @classmethod
     def is_asked_for(cls, config: Config) -> bool:
-        return bool(config.given & {"image.detector", "image.matcher", "image.boxes", "data.given_boxes"})
+        own = {"image.detector", "image.matcher", "image.boxes", "image.grid", "image.int8"}
+        return bool(config.given & {*own, "data.given_boxes"})
 
     @classmethod
     def build_encoder(cls, config: Config, channels: int, finds_objects: bool) -> nn.Module:

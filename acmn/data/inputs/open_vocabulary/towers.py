@@ -18,6 +18,7 @@ from torch.nn import functional as F
 from acmn.data.boxes import coverage
 from acmn.data.identity import cached_file_digest
 from acmn.data.inputs import pretrained
+from acmn.data.inputs.int8 import quantise
 from acmn.data.io.feature_cache import cached_features
 from acmn.errors import AcmnError
 
@@ -34,8 +35,13 @@ class Tower:
     loader: ClassVar[str]
     architectures: ClassVar[tuple[str, ...]]
 
-    def __init__(self, name: str, precision: str, device: torch.device) -> None:
+    def __init__(
+        self, name: str, precision: str, device: torch.device, grid: int | None = None, int8: bool = False
+    ) -> None:
+        """An image is shrunk to at most `grid` patches a side. `int8` is for the layers that read it."""
         self.name = name
+        self.grid = grid
+        self.int8 = int8
         self.device = device
         self.dtype: torch.dtype = getattr(torch, precision)
         self.weights = cached_file_digest(pretrained.weights_file(name))
@@ -44,7 +50,7 @@ class Tower:
     @cached_property
     def model(self) -> Any:
         """Its two encoders are in the tower's precision, and its heads in float32."""
-        return _load(self.kind, self.name, self.weights, self.dtype, self.device)
+        return _load(self.kind, self.name, self.weights, self.dtype, self.device, self.int8)
 
     @staticmethod
     def encoders(model: Any) -> list[Any]:
@@ -76,9 +82,17 @@ class Tower:
         tokens = tokenizer(texts, padding=padding, truncation=True, max_length=limit, return_tensors="pt")
         return tokens.to(self.device)
 
+    @cached_property
+    def side(self) -> int:
+        """The patches along each side of an image."""
+        vision = self.model.config.vision_config
+        own = vision.image_size // vision.patch_size
+        return min(own, self.grid or own)
+
     def _planes(self, image: Image.Image, statistics: pretrained.Statistics) -> Tensor:
         """The whole image, squashed to the model's square, so that boxes line up with it."""
-        side = self.model.config.vision_config.image_size
+        vision = self.model.config.vision_config
+        side = self.side * vision.patch_size if self.grid else vision.image_size
         pixels = np.array(image.resize((side, side), Image.Resampling.BICUBIC))
         return pretrained.standardise(pixels[None], statistics, self.device).to(self.dtype)
 
@@ -104,13 +118,15 @@ class Detector(Tower):
         """-> patches 4, patches channels: each patch's box, by its corners, and its key"""
         model = self.model
         vision = _towers_of(model).vision_model
-        tokens = vision(self._planes(image, pretrained.OPENAI)).last_hidden_state
+        planes = self._planes(image, pretrained.OPENAI)
+        tokens = vision(planes, interpolate_pos_encoding=bool(self.grid)).last_hidden_state
         tokens = vision.post_layernorm(tokens)[0].float()
         features = model.layer_norm(tokens[1:] * tokens[0])
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
             offsets = model.box_head(features)
             embeddings = model.class_head.dense0(features)
-        centres, sides = (offsets.float() + model.box_bias.to(self.device)).sigmoid().chunk(2, -1)
+        box_bias = model.compute_box_bias(self.side, self.side).to(self.device)
+        centres, sides = (offsets.float() + box_bias).sigmoid().chunk(2, -1)
         boxes = torch.cat([centres - sides / 2, centres + sides / 2], -1).clamp(0, 1)
         scale = F.elu(model.class_head.logit_scale(features)) + 1
         shift = model.class_head.logit_shift(features)
@@ -138,15 +154,15 @@ class Matcher(Tower):
     def patches(self, image: Image.Image) -> Tensor:
         """-> patches width"""
         vision = self.model.vision_model
-        embedded = vision.embeddings(self._planes(image, pretrained.HALVES))
+        planes = self._planes(image, pretrained.HALVES)
+        embedded = vision.embeddings(planes, interpolate_pos_encoding=bool(self.grid))
         return vision.post_layernorm(vision.encoder(embedded).last_hidden_state)[0].float()
 
     @torch.no_grad()
     def describe(self, image: Image.Image, boxes: Tensor) -> Tensor:
         """cells 4 -> cells channels. The model's own pooling, kept to each box: one pass serves them all."""
         patches = self.patches(image)[None]
-        side = round(patches.shape[1] ** 0.5)
-        down, across = coverage(boxes.to(self.device), side)
+        down, across = coverage(boxes.to(self.device), self.side)
         covered = einsum(down, across, "cells rows, cells columns -> cells rows columns")
         bias = (
             COVERAGE_POWER * (rearrange(covered, "cells rows columns -> cells (rows columns)") + 1e-9).log()
@@ -159,7 +175,7 @@ class Matcher(Tower):
 
 
 @lru_cache(maxsize=4)
-def _load(kind: str, name: str, weights: str, dtype: torch.dtype, device: torch.device) -> Any:
+def _load(kind: str, name: str, weights: str, dtype: torch.dtype, device: torch.device, int8: bool) -> Any:
     """Folds and runs share a model for as long as its `weights` stay the same."""
     import transformers
 
@@ -174,7 +190,10 @@ def _load(kind: str, name: str, weights: str, dtype: torch.dtype, device: torch.
     if device.type == "cpu":
         transformers.AttentionInterface.register("few_heads", _attend_by_few_heads)
         tower.encoders(model)[0].config._attn_implementation = "few_heads"
-    return model.to(device)
+    model.to(device)
+    if int8:
+        quantise(model, "vision_model.encoder")
+    return model
 
 
 def _towers_of(detector: Any) -> Any:
