@@ -29,6 +29,12 @@ def test_help_imports_no_torch():
     assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
 
 
+def test_opening_a_run_imports_no_library_that_it_may_not_need(pixel_run):
+    probe = "import sys, acmn; acmn.load(sys.argv[1]); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", probe, pixel_run], text=True).split()
+    assert not {"stanza", "transformers", "wandb", "accelerate", "matplotlib"} & set(modules)
+
+
 def test_training_ends_with_scores_and_a_command_that_works(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     printed = command("train", *options(TINY | {"wandb.mode": "disabled"}))

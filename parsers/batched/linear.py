@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear, pad
 
+from parsers.onednn import has_onednn
+
 MAX_ROWS = 128
 ROW_STEP = 8
 
@@ -36,8 +38,3 @@ class Linear:
         return torch.ops.mkldnn._linear_pointwise.default(
             inputs, self._weight, self._bias, self._activation, [], ""
         )
-
-
-def has_onednn() -> bool:
-    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return is_x86 and torch.backends.mkldnn.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from parsers.batched.linear import has_onednn
+from parsers.onednn import has_onednn
 
 MAX_WEIGHT = 127
 # Seven bits, since AVX2 adds two products in 16 bits, which would overflow with eight.
