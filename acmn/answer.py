@@ -62,7 +62,8 @@ class Answer(Reasoning):
                     "confidence": self.intervention.confidence_before,
                 },
             }
-        return shown | {key: value for key, value in (("region", self.region), ("box", self.box)) if value}
+        optional = {"region": self.region, "box": self.box, "parts": self.parts}
+        return shown | {key: value for key, value in optional.items() if value}
 
     def _node_json(self, node: int) -> dict[str, Any]:
         tree = self.layout

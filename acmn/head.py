@@ -18,6 +18,7 @@ class Output(NamedTuple):
     scores: Tensor  # examples answers
     reading: Reading
     node_scores: Tensor | None = None  # nodes answers: what each subtree would answer by itself
+    parts: dict[str, Tensor] | None = None  # each examples answers, from a model whose scores are their sum
 
 
 class Head(nn.Module):

@@ -105,6 +105,11 @@ class Predictor:
         return None
 
     @staticmethod
+    def studies_with_parent(config: Config) -> bool:
+        """Whether `Model.study` needs the weights of `--init`, and so needs them on resuming too."""
+        return bool(config.data.lessons)
+
+    @staticmethod
     def batch_size(config: Config) -> int:
         """The examples in a training step."""
         return config.train.batch_size
@@ -347,4 +352,13 @@ class Predictor:
                 region=self.region_of(picture, names[0]),
                 answer_map=None if answer_maps is None else answer_maps[position].detach().cpu().numpy(),
                 unmatched_nodes=unmatched,
+                parts={
+                    name: _lead(own[position], ids[position]) for name, own in (output.parts or {}).items()
+                },
             )
+
+
+def _lead(scores: Tensor, ranking: Tensor) -> float:
+    """answers, answers: the score of the answer that ranks first, less that of the second"""
+    first, second = ranking[0], ranking[min(1, len(ranking) - 1)]
+    return float(scores[first] - scores[second])

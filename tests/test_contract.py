@@ -29,7 +29,14 @@ ROWS = [(kind, name) for kind, table in TABLES.items() for name in table.own_row
 # What no table lists, but has a path of its own through mixed precision.
 SWITCHES = [
     ("switch", name)
-    for name in ("text.encoder", "model.regat", "model.merge", "model.context", "head.readout")
+    for name in (
+        "text.encoder",
+        "model.regat",
+        "model.merge",
+        "model.context",
+        "head.readout",
+        "head.readout tree",
+    )
 ]
 SLIM = {f"model.{width}": 12 for width in ("embedding", "lstm", "cell", "fusion", "state", "classifier")}
 DRAWN = {"data.train_images": 3, "data.test_images": 1, "train.binding": 1}
@@ -97,6 +104,7 @@ def recipe(small_clevr, table, mvsa, resnet, models, open_input, tmp_path_factor
         ("switch", "model.regat"): ("sort-of-clevr", DRAWN | {"model.regat": True}),
         ("switch", "model.merge"): ("sort-of-clevr", DRAWN | {"model.merge": True}),
         ("switch", "model.context"): ("sort-of-clevr", DRAWN | {"model.context": 1}),
+        ("switch", "head.readout tree"): (posts[0], posts[1] | {"head.readout": "tree"}),
         ("switch", "head.readout"): (posts[0], posts[1] | {"head.readout": "se-mlnn"}),
     }
     by_kind = {"method": classes, "speaker": ("speak", scenes)}

@@ -71,6 +71,8 @@ def ask(arguments: Arguments) -> None:
     for node in answer.node_probabilities:
         label, probability = answer.verdict(node)
         print(f"{label:>10} {probability:4.0%}  {answer.layout.label(node)}")
+    if answer.parts:
+        print(f"\n{answer.describe_parts()}")
     if answer.intervention:
         print(f"\n{answer.describe_intervention()}")
     if answer.unmatched:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from acmn.data.inputs.open_vocabulary.phrases import PhraseVectors
-from acmn.data.io.feature_cache import RaggedArray
+from acmn.data.io.feature_cache import JoinedArrays
 from acmn.data.words.roles import roles_of_nodes, roles_of_words
 from acmn.model.batch import PADDING, Forest, Texts, WordRole
 from parsers import Tree, relation_index, relation_kind
@@ -31,7 +31,7 @@ class Corpus:
     ) -> None:
         """`encode` gives the ids of a text's words. `read` gives the word that one is taken for, if any."""
         #: What a frozen text encoder made of each tree's words.
-        self.vectors: RaggedArray | None = None
+        self.vectors: JoinedArrays | None = None
         #: For the open input, its words, phrases and whole text.
         self.phrases: PhraseVectors | None = None
         lengths = array("i")  # for each tree, its words

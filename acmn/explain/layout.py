@@ -85,6 +85,8 @@ def _notes(answer: Reasoning, node: int) -> list[tuple[str, str]]:
     if answer.node_probabilities:
         label, probability = answer.verdict(node)
         notes.append((f"{label} {probability:.0%}", POLARITY_COLOURS.get(label, DIM)))
+        if answer.parts:
+            notes.append((f"{answer.lead(node):+.2f} for {answer.answer}", INK))
     if node in answer.unmatched_nodes:
         notes.append(("matches nothing", INK))
     elif answer.attention[node] is None:
@@ -139,7 +141,10 @@ def _ranking(answer: Reasoning, x: float, y: float) -> tuple[list[Shape], float]
         shapes += words
         y = max(bottom, y + 12 * LEADING) + 2
 
-    lines = [styled(answer.describe_intervention(), 9, CHANGED, True)]
+    lines = [
+        styled(answer.describe_parts(), 9, INK, False),
+        styled(answer.describe_intervention(), 9, CHANGED, True),
+    ]
     if answer.is_right is not None:
         verdict = "Correct" if answer.is_right else f"Wrong. The answer is {answer.example.answer}"
         lines.append(styled(verdict, 12, RIGHT if answer.is_right else WRONG, True))

@@ -1,5 +1,6 @@
 """Everything that a picture is drawn from."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from acmn.data.inputs.open_vocabulary.phrases import phrase_of
 from acmn.data.pictures import Picture
 from acmn.model.tree.interventions import Place
 from parsers import Tree
+
+TINY = 1e-30
 
 
 class Intervention(NamedTuple):
@@ -49,6 +52,8 @@ class Reasoning:
     unmatched_nodes: list[int] = field(default_factory=list)
     #: The known word that each of the `unknown_words` was taken for, where one is near.
     read_as: dict[str, str] = field(default_factory=dict)
+    #: From a head whose scores are a sum: what each part adds to the answer's log-odds against the next.
+    parts: dict[str, float] = field(default_factory=dict)
     intervention: Intervention | None = None
     #: The first node whose map left its own object, where the data says which that is.
     astray: int | None = None
@@ -82,6 +87,22 @@ class Reasoning:
             f"Changed: {'; '.join(changes)}. "
             f"Before: {answer} ({confidence:.1%}). After: {self.answer} ({self.confidence:.1%})."
         )
+
+    def describe_parts(self) -> str:
+        """As in: Log-odds against neutral, +1.5: tree +1.2, prior +0.3"""
+        if not self.parts:
+            return ""
+        terms = ", ".join(f"{name} {lead:+.2f}" for name, lead in self.parts.items())
+        return f"Log-odds against {self._runner_up}, {sum(self.parts.values()):+.2f}: {terms}"
+
+    def lead(self, node: int) -> float:
+        """What a node's subtree adds to the answer's log-odds against the next, where there are `parts`."""
+        own = self.node_probabilities[node]
+        return math.log(own[self.answer] + TINY) - math.log(own[self._runner_up] + TINY)
+
+    @property
+    def _runner_up(self) -> str:
+        return list(self.probabilities)[:2][-1]
 
     def verdict(self, node: int) -> tuple[str, float]:
         """A node's likeliest answer, and its probability."""

@@ -15,6 +15,7 @@ from acmn.data.formats import format_of
 from acmn.data.inputs import INPUTS, input_class, load_picture
 from acmn.data.inputs.base import SideLimits
 from acmn.data.inputs.open_vocabulary.photographs import are_photographs
+from acmn.data.inputs.pixels import GRID_OPTIONS
 from acmn.data.pictures import open_image
 from acmn.registry import TASKS
 from acmn.schema import all_traits
@@ -23,15 +24,6 @@ from acmn.utils.device import choose_precision
 MEASURED_IMAGES = 32
 MIN_EPOCHS = 3
 MAX_EPOCHS = 30
-# Options that would not act on the open input.
-GRID_OPTIONS = {
-    "model.blocks",
-    "model.presence",
-    "model.keep",
-    "model.keep_by",
-    "model.merge",
-    "train.binding",
-}
 
 
 def restore_auto(config: Config, earlier: Mapping[str, Any]) -> Config:

@@ -33,8 +33,8 @@ def set_up(
 ) -> tuple[Predictor, Dataset]:
     """Fills a new run folder. `usage` holds what reading the data used, and gains the rest."""
     earlier = run.read_manifest() if run.input_state.exists() else None
-    # Lessons are studied with the first weights, on resuming too.
-    needs_parent = config.train.init and (config.data.lessons or not run.last.exists())
+    studies_with_parent = TASKS[config.head.task].studies_with_parent(config)
+    needs_parent = config.train.init and (studies_with_parent or not run.last.exists())
     parent = RunFolder(Path(str(config.train.init))).members()[0] if needs_parent else None
     inherited = earlier or (parent.read_manifest() if parent else None)
 

@@ -37,6 +37,7 @@ def recipes(mvsa, models, resnet, clevr, tmp_path_factory):
             | slim,
         ),
         "sentiment": ("sentiment", posts),
+        "voting": ("sentiment", posts | {"head.readout": "tree"}),
         "se-mlnn": ("sentiment", posts | {"head.readout": "se-mlnn", "data.folds": 2}),
         "refer": ("refer", listener | slim_trunk | {"text.layout": "sequence"}),
         "refcoco": (

@@ -75,4 +75,6 @@ def _majority(labels: Sequence[str]) -> str | None:
     return label if 2 * votes > len(labels) else None
 
 
-FORMAT = Format(read, gives=(POSTS,), detect=lambda path: (path / LABELS).is_file())
+FORMAT = Format(
+    read, gives=(POSTS,), detect=lambda path: (path / LABELS).is_file(), default_input=lambda config: "open"
+)

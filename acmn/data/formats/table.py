@@ -254,7 +254,7 @@ FORMAT = Format(
     read,
     labelled,
     gives=(QUESTIONS, POSTS, EXPRESSIONS),
-    default_input=lambda config: "open" if kind_of(config) == EXPRESSIONS else "backbone",
+    default_input=lambda config: "backbone" if kind_of(config) == QUESTIONS else "open",
     detect=detect,
     names=names,
     has_fixed_order=False,

@@ -8,7 +8,7 @@ import numpy as np
 
 from acmn.data.example import Split
 from acmn.data.inputs.text_model import TextModel, Words
-from acmn.data.io.feature_cache import RaggedArray
+from acmn.data.io.feature_cache import JoinedArrays
 
 WORDS = "words"
 
@@ -31,6 +31,8 @@ class FrozenEncoders(NamedTuple):
 
     words: TextModel | None = None
     streams: Mapping[str, Stream] = {}
+    #: The text streams whose word vectors are joined to those of `words`.
+    by_word: tuple[str, ...] = ()
 
     @property
     def identities(self) -> list[str]:
@@ -45,7 +47,7 @@ class FrozenEncoders(NamedTuple):
 
     def encode(
         self, split: Split, texts: Sequence[Words], text_of_example: np.ndarray, cache: Path | None
-    ) -> tuple[RaggedArray | None, dict[str, np.ndarray]]:
+    ) -> tuple[JoinedArrays | None, dict[str, np.ndarray]]:
         """Each text's word vectors, and each stream as examples channels."""
         models = (self.words, *self.streams.values())
         text_models = {model.identity: model for model in models if isinstance(model, TextModel)}
@@ -56,4 +58,9 @@ class FrozenEncoders(NamedTuple):
                 streams[name] = encoded[model.identity].first()[text_of_example]
             else:
                 streams[name] = model.summarise(split, cache)[[example.picture for example in split.examples]]
-        return encoded[self.words.identity].rest() if self.words else None, streams
+        if not self.words:
+            return None, streams
+        readers = dict.fromkeys(
+            [self.words.identity, *(self.streams[name].identity for name in self.by_word)]
+        )
+        return JoinedArrays([encoded[identity].rest() for identity in readers]), streams

@@ -27,11 +27,13 @@ class Int8Linear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         """... inputs -> ... outputs"""
+        dtype = inputs.dtype
+        inputs = inputs.float()
         low = inputs.amin(-1, keepdim=True)
         step = (inputs.amax(-1, keepdim=True) - low).clamp(min=1e-12) / MAX_INPUT
         low = step * (low / step).round()  # Most of an MLP's activations are zero, and must stay so.
         integers = (inputs - low).div_(step).round_().clamp_(0, MAX_INPUT)
-        return self._multiply(integers).mul_(step).addcmul_(low, self.row_sums).add_(self.bias)
+        return self._multiply(integers).mul_(step).addcmul_(low, self.row_sums).add_(self.bias).to(dtype)
 
     def _multiply(self, integers: Tensor) -> Tensor:
         if not self.is_packed:

@@ -16,12 +16,14 @@ from acmn.config import Config
 from acmn.data.example import Split
 from acmn.data.inputs import pretrained
 from acmn.data.inputs.base import extract
-from acmn.data.inputs.pixels import GridInput
+from acmn.data.inputs.pixels import GRID_OPTIONS, GridInput
 from acmn.data.inputs.pretrained import HALVES, OPENAI
 from acmn.data.io.feature_cache import RaggedArray
+from acmn.data.kinds import POSTS, kind_of
 from acmn.errors import AcmnError, read_errors, warn
 
 CPU_CHUNK = 8
+OWN_OPTIONS = {"image.backbone", "image.height", "image.width", "image.patches", "image.assume"}
 # What the released models of these architectures expect. Most others expect ImageNet's.
 USUAL_STATISTICS = {"clip": OPENAI, "siglip": HALVES, "vit": HALVES, "beit": HALVES}
 
@@ -54,6 +56,10 @@ class PatchInput(GridInput):
         pooled = " pooled" * (self.pools and not is_paired)
         settings = f"{self.statistics} {self.side} {config.image.precision}{pooled}"
         self.identity = f"patches {weights} {settings} from {self.identity}"
+
+    @classmethod
+    def is_asked_for(cls, config: Config) -> bool:
+        return kind_of(config) == POSTS and bool(config.given & (OWN_OPTIONS | GRID_OPTIONS))
 
     def encode(self, split: Split, cache: Path | None = None) -> RaggedArray:
         return self._rows(split, cache).rest((self.side, self.side))

@@ -17,6 +17,16 @@ from acmn.data.io.images import map_over_images
 from acmn.data.pictures import open_image
 from acmn.model.encoders.grid import GridEncoder, ObjectGridEncoder, feature_stem, pixel_stem
 
+# Options that would not act on the open input.
+GRID_OPTIONS = {
+    "model.blocks",
+    "model.presence",
+    "model.keep",
+    "model.keep_by",
+    "model.merge",
+    "train.binding",
+}
+
 
 class GridInput(ImageInput):
     """What the inputs share that resize an image and give a grid of features."""

@@ -70,6 +70,21 @@ class RaggedArray:
         return replace(self, starts=self.starts[items], counts=self.counts[items])
 
 
+@dataclass(frozen=True)
+class JoinedArrays:
+    """Arrays with the same items and rows, read as one with all of their channels."""
+
+    arrays: Sequence[RaggedArray]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """As if every item were padded to the longest."""
+        return *self.arrays[0].shape[:-1], sum(array.shape[-1] for array in self.arrays)
+
+    def __getitem__(self, items: Any) -> np.ndarray:
+        return np.concatenate([array[items] for array in self.arrays], -1)
+
+
 def compute_all(count: int, compute: Compute) -> RaggedArray:
     """In memory, with no cache."""
     return RaggedArray.of(item for chunk in _chunks(range(count)) for item in compute(chunk))

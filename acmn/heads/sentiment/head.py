@@ -1,4 +1,4 @@
-"""Two readouts for posts: Se-MLNN's fusion of frozen streams (Cheema et al. 2021), and the tree."""
+"""Se-MLNN's fusion of frozen streams (Cheema et al. 2021), and a tree that votes beside it."""
 
 from collections.abc import Sequence
 

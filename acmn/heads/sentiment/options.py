@@ -6,7 +6,7 @@ from acmn.options import PATH, Section, option
 
 
 class ReadoutOptions(Section):
-    readout: Literal["tree", "se-mlnn"] = option("tree", "of sentiment")
+    readout: Literal["additive", "tree", "se-mlnn"] = option("tree", "of sentiment")
     textblob: bool = option(False, "let TextBlob label the posts of a table that have no label")
 
 

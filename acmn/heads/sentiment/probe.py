@@ -5,9 +5,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from acmn.data.dataset import Dataset
+from acmn.heads.sentiment.ridge import PENALTIES, Ridge
 from acmn.metrics import score
-
-PENALTIES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 
 
 def probe(stream: str, train: Dataset, validation: Dataset, test: Dataset) -> list[str]:
@@ -17,14 +16,10 @@ def probe(stream: str, train: Dataset, validation: Dataset, test: Dataset) -> li
         return torch.from_numpy(dataset.streams[stream]).double()
 
     labels = F.one_hot(torch.from_numpy(train.target_ids[:, 0]), len(train.answers)).double()
-    mean = features_of(train).mean(0)
-    centred = features_of(train) - mean
-    variances, axes = torch.linalg.eigh(centred.T @ centred)
-    along_axes = axes.T @ (centred.T @ labels)
+    ridge = Ridge(features_of(train), labels)
 
     def predict(dataset: Dataset, penalty: float) -> list[str]:
-        weights = axes @ (along_axes / (variances[:, None] + penalty * variances.mean() + 1e-9))
-        scores = (features_of(dataset) - mean) @ weights + labels.mean(0)
+        scores = ridge.predict(features_of(dataset), penalty)
         return [train.answers[id] for id in scores.argmax(1).tolist()]
 
     def validation_accuracy(penalty: float) -> float:

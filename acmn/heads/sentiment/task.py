@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -14,14 +15,18 @@ from acmn.data.inputs.base import SideLimits
 from acmn.data.inputs.frozen import WORDS, Stream
 from acmn.data.inputs.patches import PatchInput
 from acmn.data.kinds import POSTS
+from acmn.data.preprocess import Preprocessor
 from acmn.data.splits import DataSplits
+from acmn.data.vocabulary import Vocabulary
 from acmn.errors import AcmnError
 from acmn.head import Model
 from acmn.heads.sentiment import streams
+from acmn.heads.sentiment.additive import AdditiveSentiment
 from acmn.heads.sentiment.head import Fusion, LinearHead, TreeSentiment
 from acmn.heads.sentiment.probe import probe
 from acmn.metrics import Result, confusion, f1_scores, score
 from acmn.predictor import Predictor
+from parsers import Parser
 
 PROBE_METRICS = ("accuracy", "f1/weighted")
 
@@ -42,12 +47,31 @@ class Sentiment(Predictor):
     def build_streams(config: Config, device: torch.device) -> dict[str, Stream]:
         return streams.build_streams(config, device)
 
+    @classmethod
+    def build_preprocessor(
+        cls, config: Config, parser: Parser, vocabulary: Vocabulary, device: torch.device
+    ) -> Preprocessor:
+        plain = super().build_preprocessor(config, parser, vocabulary, device)
+        return replace(plain, frozen=plain.frozen._replace(by_word=streams.read_by_word(config)))
+
+    @staticmethod
+    def studies_with_parent(config: Config) -> bool:
+        return config.head.readout == "additive"
+
     @staticmethod
     def stream_side_limits(config: Config) -> SideLimits | None:
         return PatchInput.side_limits if streams.chosen_streams(config) else None
 
     @staticmethod
     def build_model(config: Config, sizes: Sizes) -> Model:
+        if config.head.readout == "additive" and sizes.frozen:
+            by_word = streams.read_by_word(config)
+            wholes = {
+                name: None if name in by_word else own for name, own in sizes.frozen.items() if name != WORDS
+            }
+            return AdditiveSentiment(
+                build_trunk(config, sizes), sizes.answers, sizes.frozen.get(WORDS, 0), wholes
+            )
         widths = [width for name, width in sizes.frozen.items() if name != WORDS]
         fusion = Fusion(widths, config.model.dropout)
         fused = Model(fusion, LinearHead(fusion.summary_width, sizes.answers)) if widths else None

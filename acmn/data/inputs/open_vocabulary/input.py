@@ -54,7 +54,7 @@ class OpenInput(ImageInput):
     def __init__(self, config: Config, device: torch.device) -> None:
         super().__init__(config, device)
         image = config.image
-        precision = "float32" if image.int8 else choose_precision(image.precision, device)
+        precision = choose_precision(image.precision, device)
         self.detector = Detector(image.detector, precision, device, image.grid, image.int8)
         self.matcher = Matcher(image.matcher, precision, device, image.grid, image.int8)
         self.count = image.boxes
