@@ -110,6 +110,11 @@ class Predictor:
         return bool(config.data.lessons)
 
     @staticmethod
+    def usual_epochs(config: Config) -> int | None:
+        """What an open `train.epochs` means, if it does not go by the size of the data."""
+        return None
+
+    @staticmethod
     def batch_size(config: Config) -> int:
         """The examples in a training step."""
         return config.train.batch_size

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean, stdev
 from typing import NamedTuple
 
@@ -61,3 +61,14 @@ def percent(fractions: Iterable[float]) -> str:
     """The mean, and the standard deviation where there is one."""
     values = [100 * fraction for fraction in fractions]
     return f"{fmean(values):.1f}" + (f" ± {stdev(values):.1f}" if len(values) > 1 else "")
+
+
+def paired_gain(scores: Sequence[float], reference: Sequence[float]) -> str:
+    """In points, with Student's interval over the differences at each seed or fold."""
+    from scipy.stats import ttest_rel  # A process that times others has to stay small.
+
+    gain = f"{100 * (fmean(scores) - fmean(reference)):+.1f}"
+    if len(scores) < 2:
+        return gain
+    low, high = ttest_rel(scores, reference).confidence_interval()
+    return f"{gain} ({100 * low:.1f} to {100 * high:.1f})"

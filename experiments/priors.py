@@ -13,7 +13,6 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from scipy.stats import ttest_rel
 from tabulate import tabulate
 
 import acmn
@@ -23,7 +22,7 @@ from acmn.data.splits import DataSplits
 from acmn.heads.priors import REMEDIES, Remedy
 from acmn.run import RunFolder
 from acmn.training.diagnosis import diagnose
-from experiments.measuring import arguments_of, percent, settings_from
+from experiments.measuring import arguments_of, paired_gain, percent, settings_from
 
 FACTORS = (1 / 3, 3.0)
 PLAIN: dict[str, dict[str, object]] = {"none": {}, "none-sigmoid": {"head.loss": "sigmoid"}}
@@ -132,15 +131,6 @@ def line_of(row: Row, plain: Row, types: Sequence[str]) -> list[str]:
         percent(in_domain),
         *(f"{100 * fmean(row.values(f'accuracy/{type}')):.1f}" for type in types),
     ]
-
-
-def paired_gain(scores: Sequence[float], reference: Sequence[float]) -> str:
-    """In points, with Student's interval over the differences at each seed."""
-    gain = f"{100 * (fmean(scores) - fmean(reference)):+.1f}"
-    if len(scores) < 2:
-        return gain
-    low, high = ttest_rel(scores, reference).confidence_interval()
-    return f"{gain} ({100 * low:.1f} to {100 * high:.1f})"
 
 
 def main() -> None:

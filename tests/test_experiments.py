@@ -7,7 +7,7 @@ from acmn.config import read_stored, resolve
 from acmn.data.example import Example, Split
 from acmn.data.splits import DataSplits
 from acmn.utils.files import read_json
-from experiments import batching, benchmark, lessons, options, priors, scale, speakers
+from experiments import batching, benchmark, lessons, options, priors, scale, sentiment, speakers
 from tests.samples import write_vqa
 from tests.support import result_of
 
@@ -58,6 +58,17 @@ def test_the_remedies_are_tuned_alike_and_their_table_is_made_again_from_the_sam
     written = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/best.safetensors")}
     assert comparison.table(["lpf"]) == table
     assert written == {path: path.stat().st_mtime_ns for path in written}
+
+
+def test_the_readouts_for_posts_are_compared_fold_by_fold(mvsa, models, open_input, tmp_path):
+    readers = dict.fromkeys(("text.encoder", "streams.text", "streams.tone"), models["roberta"])
+    settings = (
+        {"data.path": mvsa, "data.folds": 2, "streams.clip_image": models["siglip"]} | readers | open_input
+    )
+    settings = {name: str(value) for name, value in settings.items()} | {"wandb.mode": "disabled"}
+    additive = sentiment.table(settings, tmp_path).splitlines()[2]
+    ours, theirs = (100 * result_of(tmp_path / name)["metrics"]["accuracy"] for name in sentiment.READOUTS)
+    assert f"| {ours:.1f} ±" in additive and f"| {ours - theirs:+.1f} (" in additive
 
 
 def test_a_gain_is_paired_by_seed_and_an_inverted_prior_is_flagged():

@@ -18,4 +18,4 @@ streams:
   text: google/flan-t5-base
   tone: distilbert/distilbert-base-uncased-finetuned-sst-2-english
 model: {blocks: 0, dropout: 0.3}
-train: {epochs: 2, batch_size: 64, lr: 1.0e-3}
+train: {epochs: null, batch_size: 64, lr: 1.0e-3}

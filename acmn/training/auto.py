@@ -72,7 +72,7 @@ def resolve_sizes(config: Config, train: Split) -> Config:
         chosen["image.width"] = config.image.width or width
     if config.train.epochs is None:
         epochs = math.ceil(input_class(config).enough_steps * task.batch_size(config) / len(train.examples))
-        chosen["train.epochs"] = min(MAX_EPOCHS, max(MIN_EPOCHS, epochs))
+        chosen["train.epochs"] = task.usual_epochs(config) or min(MAX_EPOCHS, max(MIN_EPOCHS, epochs))
     if config.train.weight_decay is None:
         chosen["train.weight_decay"] = input_class(config).weight_decay
     return config.changed(chosen)

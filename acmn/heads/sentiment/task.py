@@ -59,6 +59,11 @@ class Sentiment(Predictor):
         return config.head.readout == "additive"
 
     @staticmethod
+    def usual_epochs(config: Config) -> int:
+        """Beside a fitted regression, the tree has little left to learn."""
+        return 2 if config.head.readout == "additive" and config.text.encoder else 8
+
+    @staticmethod
     def stream_side_limits(config: Config) -> SideLimits | None:
         return PatchInput.side_limits if streams.chosen_streams(config) else None
 
