@@ -1,7 +1,7 @@
 """Every remedy against language priors under one protocol, as a table.
 
 python -m experiments.priors experiments/sweeps/bases/shifted-looks.yaml --out FOLDER
-python -m experiments.priors vqa-cp --out FOLDER --data.path=VQA
+python -m experiments.priors vqa-cp --out FOLDER --data.path=VQA --head.importance=maps.jsonl
 
 Each remedy gets the same search: a third of its own strength, that strength, and three times it, at the first
 seed. The search never sees the test. Run it again to resume.
@@ -62,6 +62,8 @@ class Comparison(NamedTuple):
         remedy = VARIANTS.get(name, {"head.remedy": name})
         method = PLAIN.get(name, remedy | {"head.strength": strength})
         settings = {**self.settings, **method, "train.seed": seed, "wandb.mode": "disabled"}
+        if not getattr(REMEDIES.get(name), "reads_maps", False):
+            settings.pop("head.importance", None)
         return acmn.train(self.source, settings, out=self.folder(name, strength, seed))["metrics"]
 
     def own_strength(self, name: str) -> float | None:

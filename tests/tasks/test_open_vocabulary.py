@@ -12,8 +12,10 @@ import acmn
 from acmn import AcmnError
 from acmn.config import read_stored
 from acmn.data.pictures import from_pixels
+from acmn.data.splits import DataSplits
 from acmn.model.encoders.geometry import overlap
 from acmn.utils.built_in import BUILT_IN
+from experiments import importance
 from tests import samples
 from tests.support import result_of, train
 
@@ -34,6 +36,19 @@ def open_run(table, open_input, tmp_path_factory):
 def test_it_learns_and_takes_the_inputs_own_weight_decay(open_run):
     assert result_of(open_run)["metrics"]["accuracy"] > 0.8
     assert (read_stored(open_run).image.input, read_stored(open_run).train.weight_decay) == ("open", 1.0)
+
+
+def test_model_labelled_maps_cover_the_training_boxes_and_can_teach_hint(open_input, tmp_path):
+    vqa = samples.write_vqa(tmp_path / "vqa", {"train2014": range(12)})
+    settings = {"data.path": vqa, "train.max_steps": 2} | open_input
+    plain = acmn.load(train(tmp_path / "plain", "vqa2", settings))
+    maps = list(importance.maps_of(plain))
+    assert [row["id"] for row in maps] == [example.id for example in DataSplits(plain.config).train.examples]
+    assert all(row["importance"][-1] == 0 < max(row["importance"]) for row in maps)
+
+    (tmp_path / "maps.jsonl").write_text("\n".join(map(json.dumps, maps)))
+    hint = {"head.remedy": "hint", "head.importance": tmp_path / "maps.jsonl"}
+    assert result_of(train(tmp_path / "hint", "vqa2", settings | hint))["count"]
 
 
 def test_choices_may_be_answers_that_it_never_saw(open_run, pixel_run):

@@ -44,10 +44,11 @@ def _from_file(maps: np.ndarray, path: Path, split: Split) -> None:
                         f"it needs up to {maps.shape[1]} numbers, one for each cell, none below 0"
                     )
                 examples = examples_of[as_name(record["id"])]
-                if len(examples) > 1:
+                # A mirrored or reworded copy has its original's row, and its cells.
+                if len({split.locate(index) for index in examples}) > 1:
                     raise ValueError(f"its id {record['id']} is repeated in {split.source}")
                 if examples and values.any():
-                    maps[examples[0], : len(values)] = values / values.max()
+                    maps[examples, : len(values)] = values / values.max()
 
 
 def _from_programs(maps: np.ndarray, config: Config, split: Split, shape: tuple[int, ...]) -> None:
