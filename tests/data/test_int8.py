@@ -36,6 +36,8 @@ def test_a_coarser_grid_has_fewer_patches_and_a_cache_of_its_own(open_input):
     own, coarse, capped, quantised = (open_input_with(open_input | choice) for choice in choices)
     assert len(coarse.detector.detect(photograph)[0]) == len(coarse.matcher.patches(photograph)) == 4
     assert (capped.cells_of(photograph) == own.cells_of(photograph)).all()
+    exact, rounded = own.matcher.patches(photograph), quantised.matcher.patches(photograph)
+    assert 0 < (rounded - exact).norm() < 0.1 * exact.norm()
     assert len({own.identity, coarse.identity, quantised.identity}) == 3
 
 
