@@ -14,6 +14,8 @@ Precision = Literal["auto", "float32", "bfloat16"]
 Side = Annotated[int, Field(ge=16, le=1024)]
 DETECTOR = "google/owlvit-base-patch32"
 MATCHER = "google/siglip-base-patch16-224"
+# A stored run finds its training images again by this, so it must stay.
+ENOUGH_QUESTIONS = 60_000
 
 
 class Traits(NamedTuple):
@@ -87,7 +89,9 @@ class DataOptions(Section):
         "false hides RefCOCO's boxes, so that a listener must find its own",
         Traits(if_not_stored=(True,)),
     )
-    fraction: float = option(1.0, "share of the training images to learn from", gt=0, le=1)
+    fraction: Annotated[float, Field(gt=0, le=1)] | None = option(
+        1.0, f"share of the training images to learn from; None is enough for {ENOUGH_QUESTIONS:,} questions"
+    )
     train_images: int = option(9800, "training images that a generated format draws", ge=1)
     test_images: int = option(1000, "images in each of a generated format's other splits", ge=1)
     answers: int | None = option(None, "learn only this many, the commonest", ge=1)
@@ -291,8 +295,20 @@ class TrainOptions(Section):
     )
     max_steps: int | None = option(None, "a cap on steps; the schedule shrinks to fit it", ALWAYS, ge=1)
     batch_size: int = option(256, "questions in a step, for each process", ge=1)
+    per_image: int | None = option(
+        None,
+        "the most questions about one image that stay together; fewer give a step more images to encode",
+        Traits(if_not_stored=(None,)),
+        ge=1,
+    )
     optimizer: Literal["muon", "adamw"] = option("muon", "muon uses AdamW for all but matrices", ALWAYS)
     lr: float = option(3e-3, "peak learning rate", ALWAYS, gt=0)
+    vector_rate: float = option(
+        1.0,
+        "embeddings, biases and norms learn at this many times that rate",
+        Traits(always_acts=True, if_not_stored=(1.0,)),
+        gt=0,
+    )
     warm_up: float = option(
         0.03,
         "share of the steps over which the rate rises",
@@ -317,6 +333,11 @@ class TrainOptions(Section):
         Traits(always_acts=True, if_not_stored=(0.0,)),
         ge=0,
         le=1,
+    )
+    overlap: bool = option(
+        False,
+        "in a single process, run each batch forward while the one before runs backward, on another core",
+        Traits(always_acts=True, if_not_stored=(False,)),
     )
     keep: Literal["best", "last"] = option(
         "best",

@@ -119,6 +119,11 @@ class Predictor:
         """The examples in a training step."""
         return config.train.batch_size
 
+    @staticmethod
+    def kept_together(config: Config) -> int | None:
+        """The most examples about one image that a step takes together."""
+        return config.train.per_image
+
     @classmethod
     def build_preprocessor(
         cls, config: Config, parser: Parser, vocabulary: Vocabulary, device: torch.device

@@ -2,8 +2,8 @@
 
 python -m experiments.benchmark CLEVR_FOLDER --out DIR
 
-Each model trains in a process of its own, into DIR/<name>-<seed>. Running it again does only what is missing,
-then writes DIR/results.md and DIR/curves.png from every run there.
+Each model trains in a process of its own, from an empty cache, into DIR/<name>-<seed>. Running it again does
+only what is missing, then writes DIR/results.md and DIR/curves.png from every run there.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from typing import Any
 import yaml
 
 from acmn.utils.files import read_json, write_json, write_text
-from experiments.measuring import ACMN, arguments_of, as_options, cost_of, timed
+from experiments.measuring import ACMN, arguments_of, as_options, cost_of, empty_cache, timed
 
 MODELS: dict[str, dict[str, Any]] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
 TARGET = 0.95
@@ -24,9 +24,13 @@ LATENCY_QUESTIONS = 50
 
 
 def train_and_measure(run: Path, settings: dict[str, Any]) -> None:
-    cost = cost_of(*ACMN, "train", "clevr-scenes", "--out", run, *as_options(settings))
-    cost_of(sys.executable, "-m", "experiments.benchmark", "--time", run)  # so that this process stays small
-    write_json(run / "benchmark.json", read_json(run / "speed.json") | {"peak_mb": cost.peak_mb})
+    if run.exists():  # A resumed run would seem quicker than it was.
+        sys.exit(f"{run} was not measured to its end; delete it")
+    with empty_cache():
+        cost = cost_of(*ACMN, "train", "clevr-scenes", "--out", run, *as_options(settings))
+        cost_of(sys.executable, "-m", "experiments.benchmark", "--time", run)  # This process stays small.
+    costs = {"peak_mb": cost.peak_mb, "command_seconds": cost.seconds}
+    write_json(run / "benchmark.json", read_json(run / "speed.json") | costs)
 
 
 def time_inference(run: Path) -> None:
@@ -57,13 +61,17 @@ def summarise(run: Path) -> dict[str, Any]:
     curve = [(row["seconds"], row["validation/accuracy"]) for row in rows if "validation/accuracy" in row]
     result = read_json(run / "result.json")
     questions = rows[-1]["step"] * read_json(run / "run.json")["settings"]["train.batch_size"]
-    return read_json(run / "benchmark.json") | {
+    measured = read_json(run / "benchmark.json")
+    to_target = next((seconds for seconds, accuracy in curve if accuracy >= TARGET), None)
+    besides_training = measured["command_seconds"] - result["train_seconds"]
+    return measured | {
         "accuracy": 100 * result["metrics"]["accuracy"],
         "count": 100 * result["metrics"]["accuracy/count"],
         "seconds": result["train_seconds"],
         "training": questions / result["train_seconds"],
         "curve": curve,
-        "to_target": next((seconds for seconds, accuracy in curve if accuracy >= TARGET), None),
+        "to_target": to_target,
+        "wait": to_target and to_target + besides_training,
     }
 
 
@@ -76,13 +84,13 @@ def table(models: dict[str, list[dict[str, Any]]]) -> str:
         return f"{mean(values):{format}}{extremes}"
 
     lines = [
-        f"| Model | Seeds | Accuracy | Count | Seconds to {TARGET:.0%} | Seconds trained "
-        "| Trains, q/s | Answers, q/s | `ask`, ms | Peak MB | Parameters |",
-        "|---" * 11 + "|",
+        f"| Model | Seeds | Accuracy | Count | Seconds to {TARGET:.0%} | With the rest of the command "
+        "| Seconds trained | Trains, q/s | Answers, q/s | `ask`, ms | Peak MB | Parameters |",
+        "|---" * 12 + "|",
     ]
     for name, runs in models.items():
         cells = [name, len(runs), spread(runs, "accuracy", ".1f"), spread(runs, "count", ".1f")]
-        cells.append(spread(runs, "to_target", ".0f"))
+        cells += [spread(runs, key, ".0f") for key in ("to_target", "wait")]
         for key, scale in (
             ("seconds", 1),
             ("training", 1),

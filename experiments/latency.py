@@ -9,7 +9,6 @@ training left.
 
 import gc
 import json
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -23,20 +22,14 @@ from acmn.data.example import Split
 from acmn.data.splits import DataSplits
 from acmn.predictor import Predictor
 from acmn.run import RunFolder
-from acmn.utils.files import cache_dir
-from experiments.measuring import ACMN, arguments_of, cost_of, timed
+from experiments.measuring import ACMN, arguments_of, cost_of, empty_cache, timed
 
 COLD_REPEATS, WARM_REPEATS = 5, 50
 
 
-def empty_cache(folder: Path) -> Path:
-    os.environ["ACMN_CACHE"] = tempfile.mkdtemp(dir=folder)
-    return Path(os.environ["ACMN_CACHE"])
-
-
-def cold(folder: Path, *command: object) -> float:
-    empty_cache(folder)
-    return cost_of(*command).seconds
+def cold(*command: object) -> float:
+    with empty_cache():
+        return cost_of(*command).seconds
 
 
 def write_table(predictor: Predictor, split: Split, folder: Path) -> list[dict[str, str]]:
@@ -58,25 +51,25 @@ def measure(run: Path, most: int, folder: Path) -> dict[str, str]:
     preprocessor, split = predictor.preprocessor, DataSplits(predictor.config).test
     split = split.only_examples(range(min(most, len(split.examples))))
     rows = write_table(predictor, split, folder)
-    drawing = cold(folder, *ACMN, "explain", run, *rows[0].values(), "--out", folder / "tree.png")
+    drawing = cold(*ACMN, "explain", run, *rows[0].values(), "--out", folder / "tree.png")
     commands = (sys.executable, "-c", "import torch, stanza"), (*ACMN, "ask", run, *rows[0].values())
-    turns = [[cold(folder, *command) for command in commands] for _ in range(COLD_REPEATS)]
+    turns = [[cold(*command) for command in commands] for _ in range(COLD_REPEATS)]
     importing, asking = map(median, zip(*turns, strict=True))
 
     def ask(row: dict[str, str]) -> float:
-        preprocessor.parser.cache_dir = empty_cache(folder)
-        return timed(predictor.ask, row["image"], row["text"])
+        with empty_cache() as preprocessor.parser.cache_dir:
+            return timed(predictor.ask, row["image"], row["text"])
 
     def parse_and_infer() -> None:
         trees = preprocessor.trees(split)
-        dataset = preprocessor.dataset_of(split, trees, predictor.answers, empty_cache(folder))
-        for _ in predictor.outputs(dataset):
-            pass
+        with empty_cache() as cache:
+            for _ in predictor.outputs(preprocessor.dataset_of(split, trees, predictor.answers, cache)):
+                pass
 
     warm = median(map(ask, rows[:WARM_REPEATS]))
     preprocessor.parser.cache_dir = None
     bare = timed(parse_and_infer)
-    whole = cold(folder, *ACMN, "predict", run, folder / "table.jsonl", "--out", folder / "out.jsonl")
+    whole = cold(*ACMN, "predict", run, folder / "table.jsonl", "--out", folder / "out.jsonl")
     seconds = {
         "Imports": importing,
         "`ask`": asking,
@@ -99,9 +92,8 @@ def main() -> None:
     parser.add_argument("runs", nargs="+", type=Path)
     parser.add_argument("--rows", type=int, default=20_000, help="at most this many for predict")
     arguments = parser.parse_args()
-    table, filled = [], str(cache_dir())
+    table = []
     for run in arguments.runs:
-        os.environ["ACMN_CACHE"] = filled
         with tempfile.TemporaryDirectory() as folder:
             figures = measure(RunFolder(run).members()[0].path, arguments.rows, Path(folder))
         table.append({"Run": run.name} | figures)

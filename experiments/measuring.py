@@ -5,9 +5,13 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from statistics import fmean, stdev
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
+from unittest.mock import patch
 
 import psutil
 
@@ -40,6 +44,13 @@ def timed(action: Callable[..., object], *arguments: object) -> float:
     started = time.perf_counter()
     action(*arguments)
     return time.perf_counter() - started
+
+
+@contextmanager
+def empty_cache() -> Iterator[Path]:
+    """For this process and those that it starts."""
+    with TemporaryDirectory() as folder, patch.dict(os.environ, ACMN_CACHE=folder):
+        yield Path(folder)
 
 
 def cost_of(*command: object) -> Cost:

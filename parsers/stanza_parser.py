@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import os
 import shutil
-from collections.abc import Sequence
-from contextlib import nullcontext
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +25,9 @@ PROCESSORS = ("tokenize", "mwt", "pos", "lemma", "depparse")
 OPTIONAL_PROCESSORS = ("mwt", "lemma")
 # Models that earlier releases bundled. Their runs hold a copy, which loads as quickly as today's models.
 EARLIER_BUNDLED = ("stanza-012f55cc078f7e91",)
+
+# By identity. Each run has a copy of the files, and folds, trials and loaded runs share one of the models.
+_loaded_bundled: dict[str, Pipeline] = {}
 
 
 class StanzaParser(Parser):
@@ -45,14 +49,19 @@ class StanzaParser(Parser):
     def _pipeline(self) -> Pipeline:
         processors = list(self._models)
         try:
-            from parsers.pipeline import Pipeline, without_optimizers
+            with _unimportable("transformers"):
+                from parsers.pipeline import Pipeline, without_optimizers
         except ImportError as error:
             raise ParserError(f"parsing new text needs Stanza: {first_line(error)}") from error
         is_bundled = (
             self.identity in EARLIER_BUNDLED or self.identity == StanzaParser(BUNDLED_FOLDER).identity
         )
-        with without_optimizers() if is_bundled else nullcontext():
+        if not is_bundled:
             return Pipeline(self.folder, processors)
+        if self.identity not in _loaded_bundled:
+            with without_optimizers():
+                _loaded_bundled[self.identity] = Pipeline(self.folder, processors)
+        return _loaded_bundled[self.identity]
 
     def _parse_new(self, texts: Sequence[str]) -> list[Parse]:
         return self._pipeline.parse(texts)
@@ -119,6 +128,19 @@ class StanfordParser(StanzaParser):
             stanza.download("en", str(self.folder), processors=processors, download_json=False)
         except Exception as error:  # requests, the hub client and Stanza's checksum each raise their own
             raise ParserError(f"cannot download Stanford's English models: {first_line(error)}") from error
+
+
+@contextmanager
+def _unimportable(module: str) -> Iterator[None]:
+    """Stanza imports transformers if it can, which takes a second, and again wherever it does need it."""
+    if module in sys.modules:
+        yield
+        return
+    sys.modules[module] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        del sys.modules[module]
 
 
 def find_models(folder: Path) -> dict[str, list[Path]]:

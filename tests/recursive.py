@@ -77,9 +77,8 @@ def _word_vectors(encoder, vocabulary, tree, with_phrases):
 
 
 def _find_and_relate(module, word, names_thing, mask, evidence, passed, features, positions, log_presence):
-    query, threshold, aversion, trust, aspects, first, second, linear, carry = module.control(word).split(
-        module.sizes
-    )
+    written = module.control(word).split(module.sizes)
+    query, threshold, aversion, trust, aspects, first, second, linear, carry, offer = written
     scale = features.shape[1] ** -0.5
     scores = (
         2 * scale * features @ query + threshold + trust @ evidence - 4 * F.softplus(aversion) * (1 - mask)
@@ -97,7 +96,7 @@ def _find_and_relate(module, word, names_thing, mask, evidence, passed, features
     maps = 0.6 * second.view(-1, len(hidden)) @ hidden + 0.3 * linear.view(-1, len(clues)) @ clues
 
     carry = (carry + 1).sigmoid()
-    told = maps[:4] + carry[:4, None] * evidence
-    told = torch.cat([told[:1] + 3 * carry[4] * (members - 1), told[1:]])
+    told = maps[:4] + carry[:, None] * evidence
+    told = torch.cat([told[:1] + 3 * (offer + 1).sigmoid() * (members - 1), told[1:]])
     sets = torch.cat([members[None], maps[4:6].sigmoid() * (maps[6:] + passed[:2] + 1).sigmoid()])
     return torch.cat([found * names_thing, 2 * place, sets @ log_presence.exp()]), cover, told

@@ -34,9 +34,8 @@ def causal_scores(model, vocabulary, tree, image):
             own = [below[child]["members"] for child in children]
             return sum(own).clamp(max=1) if own else nothing + without_any
 
-        query, threshold, aversion, trust, aspects, first, second, linear, carry = module.control(word).split(
-            module.sizes
-        )
+        written = module.control(word).split(module.sizes)
+        query, threshold, aversion, trust, aspects, first, second, linear, carry, offer = written
         described = module.described(descriptions[node])
         scores = 2 * scale * features @ (query + described[:-1]) * (role in FINDING)
         scores = scores + threshold + 1 + 2 * described[-1] + trust @ evidence
@@ -65,8 +64,8 @@ def causal_scores(model, vocabulary, tree, image):
         hidden = F.relu(0.3 * first.view(-1, len(clues)) @ clues)
         maps = 0.6 * second.view(-1, len(hidden)) @ hidden + 0.3 * linear.view(-1, len(clues)) @ clues
         carry = (carry + 1).sigmoid()
-        told = maps[:4] + carry[:4, None] * evidence
-        told = torch.cat([told[:1] + 3 * carry[4] * (members - 1), told[1:]])
+        told = maps[:4] + carry[:, None] * evidence
+        told = torch.cat([told[:1] + 3 * (offer + 1).sigmoid() * (members - 1), told[1:]])
         related = maps[4].sigmoid() * (maps[5] + passed[0] + 1).sigmoid() * (role == NodeRole.LOCATES)
         counts = torch.stack([members, related]) @ log_presence.exp()
 

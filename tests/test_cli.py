@@ -35,6 +35,15 @@ def test_opening_a_run_imports_no_library_that_it_may_not_need(pixel_run):
     assert not {"stanza", "transformers", "wandb", "accelerate", "matplotlib"} & set(modules)
 
 
+def test_a_question_that_has_to_be_parsed_does_not_import_transformers_and_leaves_it_importable():
+    probe = (
+        "import sys, importlib.util, parsers; list(parsers.load_parser().parse(['a cube'])); "
+        "assert 'stanza' in sys.modules and 'transformers' not in sys.modules; "
+        "assert importlib.util.find_spec('transformers')"
+    )
+    assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
+
+
 def test_training_ends_with_scores_and_a_command_that_works(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     printed = command("train", *options(TINY | {"wandb.mode": "disabled"}))

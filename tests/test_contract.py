@@ -17,6 +17,7 @@ from acmn.registry import ABLATIONS, FORMATS, INPUTS, TABLES, TASKS
 from acmn.schema import all_traits
 from acmn.training.auto import resolve_input, resolve_sizes
 from acmn.training.distributed import Distributed
+from acmn.training.overlap import OverlappedStep
 from acmn.training.step import TrainStep
 from acmn.utils.tensors import load_tensors, save_tensors
 from parsers import load_parser
@@ -148,10 +149,11 @@ def test_a_row_trains_is_stored_and_answers(kind, name, precision, device, recip
     model.study(dataset)
     task(config, preprocessor, answers, model).before_training()
     before = torch.cat([weight.detach().flatten() for weight in model.parameters()])
-    step = TrainStep(model, config.train, distributed)
+    step = (OverlappedStep if precision == "float32" else TrainStep)(model, config.train, distributed)
     batch = dataset.batch(model.plan(dataset, 40, np.random.default_rng(0))[0])
     for progress in (0, 0.95, 0.99):  # Before any warm-up has ended, and after.
         assert step(batch, 1e-3, progress).isfinite()
+    step.catch_up()
     after = torch.cat([weight.detach().flatten() for weight in model.parameters()]).cpu()
     assert after.isfinite().all() and not torch.equal(before, after)
 

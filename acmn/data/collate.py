@@ -91,7 +91,7 @@ class Corpus:
         image = image_of_example[example]
         slot, slots = _pad_index(level, image)
         own_slot, own_slots = _pad_index(level, example)
-        parent = _rank_within(level)[first_of_tree + np.maximum(self._parents[stored], 0)]
+        parent = rank_within(level)[first_of_tree + np.maximum(self._parents[stored], 0)]
         word = texts.of_example.numpy()[example] * texts.tokens.shape[1] + self._anchors[stored]
 
         by_level = np.argsort(level, kind="stable")
@@ -164,7 +164,7 @@ class Corpus:
 
 def _pad_index(level: np.ndarray, owner: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
     """Each node's place in its level's table, which has a row for each owner, and each table's width."""
-    column = _rank_within(level * (owner.max() + 1) + owner)
+    column = rank_within(level * (owner.max() + 1) + owner)
     slots = np.zeros(level.max() + 1, np.int64)
     np.maximum.at(slots, level, column + 1)
     return owner * slots[level] + column, tuple(slots.tolist())
@@ -185,7 +185,7 @@ def _starts(sizes: np.ndarray) -> np.ndarray:
     return np.cumsum(sizes) - sizes
 
 
-def _rank_within(groups: np.ndarray) -> np.ndarray:
+def rank_within(groups: np.ndarray) -> np.ndarray:
     """For each item, how many earlier items share its group."""
     order = np.argsort(groups, kind="stable")
     ranks = np.empty_like(order)

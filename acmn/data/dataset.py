@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.utils import data
 
 from acmn.data.answers import answer_key
-from acmn.data.collate import Corpus
+from acmn.data.collate import Corpus, rank_within
 from acmn.data.example import Example, Split
 from acmn.data.inputs.base import mirrored
 from acmn.data.inputs.frozen import WORDS
@@ -45,6 +45,8 @@ class Dataset(data.Dataset[Batch]):
         self.streams = streams or {}
         self.target_ids, self.soft_targets = _targets(split.examples, answers)
         self.tree_of_example = tree_of_example
+        #: A shuffled plan keeps at most this many of an image's questions together.
+        self.kept_together: int | None = None
         # A picture's mirror image is one more picture, after all the others.
         self._pictures = np.array([e.picture + len(images) * e.is_mirrored for e in split.examples])
 
@@ -63,6 +65,8 @@ class Dataset(data.Dataset[Batch]):
         """Cut the examples into batches that keep an image's questions together, shuffled if `random`."""
         if random is None:
             order = np.argsort(self._pictures, kind="stable")
+        elif self.kept_together:
+            order = self._in_shuffled_groups(self.kept_together, random)
         else:
             within_image = random.random(len(self))
             count = max(len(self.images), self._pictures.max() + 1)
@@ -72,6 +76,12 @@ class Dataset(data.Dataset[Batch]):
             rank[is_crowded] = random.integers(count, size=is_crowded.sum())
             order = np.lexsort((within_image, rank))
         return np.split(order, range(batch_size, len(order), batch_size))
+
+    def _in_shuffled_groups(self, size: int, random: np.random.Generator) -> np.ndarray:
+        shuffled = random.permutation(len(self))
+        pictures = self._pictures[shuffled]
+        _, group = np.unique(pictures * len(self) + rank_within(pictures) // size, return_inverse=True)
+        return shuffled[np.argsort(random.permutation(group.max() + 1)[group], kind="stable")]
 
     def loader(self, plan: Iterable[np.ndarray], device: torch.device) -> data.DataLoader[Batch]:
         """The batches of a plan, in pinned memory if they are bound for a GPU."""

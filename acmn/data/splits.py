@@ -39,6 +39,7 @@ from acmn.data.record import (
     sorted_rows,
 )
 from acmn.errors import AcmnError
+from acmn.options import ENOUGH_QUESTIONS
 
 VAL = "val"
 TEST_SHARE = 0.15
@@ -169,7 +170,9 @@ class DataSplits:
                 count = min(most, max(1, round(share * len(groups))))
                 taken, shuffled = self._take(side, count, whole, shuffled)
                 cut[side] = _pictures_of(whole, taken, side)
-        kept = max(1, round(data.fraction * len(shuffled)))
+        left = len(whole.examples) * len(shuffled) / len(groups)
+        fraction = data.fraction or min(1, ENOUGH_QUESTIONS / left)
+        kept = max(1, round(fraction * len(shuffled)))
         cut[TRAIN] = _pictures_of(whole, shuffled[:kept], TRAIN)
         cut[UNUSED] = _pictures_of(whole, shuffled[kept:], UNUSED)
         return cut

@@ -79,6 +79,12 @@ class Forest(NamedTuple):
     #: nodes width. The summed embeddings of its describing and its denying words, from the text encoder.
     descriptions: Tensor | None = None
 
+    def has_role(self, role: NodeRole, *others: NodeRole) -> Tensor:
+        """nodes 1: whether each has one of these"""
+        assert self.role is not None
+        has = self.role[:, None] == role
+        return has | self.has_role(*others) if others else has
+
 
 class Edits(NamedTuple):
     """Interventions, for each node of the forest. Here `cells` means all of the input's."""

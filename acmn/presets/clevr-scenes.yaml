@@ -1,5 +1,15 @@
 # CLEVR's questions over its scene annotations, so no images are needed.
-data: {format: clevr, paraphrases: 0.25}
+# Parsing more questions would take longer than the training does.
+data: {format: clevr, fraction: null, paraphrases: 0.25}
 image: {input: scenes}
-model: {maps: causal}
-train: {epochs: null, batch_size: 192, binding: 1.0, validate_every: 300}
+model: {maps: causal, classifier: 128}
+train:
+  epochs: null
+  batch_size: 192
+  binding: 1.0
+  validate_every: 300
+  curriculum: 0.2
+  # At 5, with train.lr 0.004, it can stay blind.
+  vector_rate: 3
+  warm_up: 0.05
+  overlap: true

@@ -2,15 +2,14 @@
 
 import io
 import pickle
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
 import torch
-from torch.optim import Optimizer
 
 from acmn.errors import AcmnError, read_errors
 from acmn.head import Model
 from acmn.run import Manifest, RunFolder
+from acmn.training.step import TrainStep
 from acmn.utils.files import atomic_write
 from acmn.utils.tensors import load_tensors, save_tensors
 
@@ -40,30 +39,23 @@ class Progress:
         return last.get("step") == self.step and last.get("validation/accuracy") == self.best_accuracy
 
 
-def save_checkpoint(
-    run: RunFolder, model: Model, optimizers: Sequence[Optimizer], progress: Progress
-) -> None:
+def save_checkpoint(run: RunFolder, step: TrainStep, progress: Progress) -> None:
     """All or nothing."""
-    state = {
-        "model": model.state_dict(),
-        "optimizers": [optimizer.state_dict() for optimizer in optimizers],
-        "progress": asdict(progress),
-    }
+    state = {"model": step.model.state_dict(), **step.state_dict(), "progress": asdict(progress)}
     content = io.BytesIO()  # Writing to a file, torch would hide that the disk is full.
     torch.save(state, content)
     with atomic_write(run.last) as draft:
         draft.write_bytes(content.getbuffer())
 
 
-def restore_checkpoint(run: RunFolder, model: Model, optimizers: Sequence[Optimizer]) -> Progress:
+def restore_checkpoint(run: RunFolder, step: TrainStep) -> Progress:
     """Into the model and its optimizers. A run with no checkpoint is at its start."""
     if not run.last.exists():
         return Progress()
     with read_errors(run.last, *LOAD_FAULTS):
         state = torch.load(run.last, map_location="cpu", weights_only=True)
-        model.load_state_dict(state["model"])
-        for optimizer, stored in zip(optimizers, state["optimizers"], strict=True):
-            optimizer.load_state_dict(stored)
+        step.model.load_state_dict(state["model"])
+        step.load_state_dict(state)
         return Progress(**state["progress"])
 
 

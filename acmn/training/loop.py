@@ -18,6 +18,7 @@ from acmn.training.checkpoint import restore_checkpoint, save_checkpoint
 from acmn.training.curriculum import short_first
 from acmn.training.distributed import Distributed
 from acmn.training.optimizers import lr_schedule
+from acmn.training.overlap import OverlappedStep
 from acmn.training.step import TrainStep
 from acmn.training.tracking import Tracker
 from acmn.utils.tensors import save_tensors
@@ -36,11 +37,13 @@ class Trainer:
         self.predictor = predictor
         self.model = predictor.model
         self.train = train
+        train.kept_together = predictor.kept_together(predictor.config)
         self.distributed = distributed
         self.options = predictor.config.train
         self.batch_size = predictor.batch_size(predictor.config)
-        self.step = TrainStep(self.model, self.options, distributed)
-        self.progress = restore_checkpoint(run, self.model, self.step.optimizers)
+        overlaps = self.options.overlap and distributed.world_size == 1
+        self.step = (OverlappedStep if overlaps else TrainStep)(self.model, self.options, distributed)
+        self.progress = restore_checkpoint(run, self.step)
 
         assert self.options.epochs, "resolved before training"
         self.epoch_steps = math.ceil(len(self._plan(0)) / distributed.world_size)
@@ -60,7 +63,8 @@ class Trainer:
         sample = np.random.default_rng(0).permutation(len(validation))[:SHOWN_TREES]
         shown = validation.split.only_examples(sample.tolist())
         losses: list[Tensor] = []
-        with tqdm(desc="training", initial=progress.step, total=self.steps, unit="step", disable=None) as bar:
+        bar = tqdm(desc="training", initial=progress.step, total=self.steps, unit="step", disable=None)
+        with bar, self.step.running():
             for loss, lr in self._take_steps():
                 losses.append(loss)
                 bar.update()
@@ -84,7 +88,7 @@ class Trainer:
                         bar.write(_summary(row), sys.stderr)
                 if saving:
                     progress.seconds = time.perf_counter() - started
-                    save_checkpoint(self.run, self.model, self.step.optimizers, progress)
+                    save_checkpoint(self.run, self.step, progress)
                     tracker.publish((lambda: self.predictor.explain(shown)) if validating else None)
 
     def _plan(self, epoch: int) -> list[np.ndarray]:
@@ -115,6 +119,8 @@ class Trainer:
                 contributors = min(world_size, len(plan) - start)
                 loss = self.step(next(batches, None), lr, progress.step / self.steps, contributors)
                 progress.step += 1
+                if progress.step == self.steps:
+                    self.step.catch_up()
                 yield loss, lr
 
     def _collect(self, losses: list[Tensor]) -> None:

@@ -73,7 +73,8 @@ def build_optimizers(model: nn.Module, options: TrainOptions) -> list[torch.opti
             and id(weight) not in embeddings
         )
         (matrices if is_matrix else others).append(weight)
-    adamw = torch.optim.AdamW(others, options.lr, betas=(0.9, 0.98), weight_decay=0, fused=True)
+    vectors = {"params": others, "rate": options.vector_rate}
+    adamw = torch.optim.AdamW([vectors], options.lr, betas=(0.9, 0.98), weight_decay=0, fused=True)
     if options.optimizer == "muon" and matrices:
         dtype = getattr(torch, choose_precision(options.precision, others[0].device))
         return [adamw, Muon(matrices, options.lr, options.weight_decay, dtype)]

@@ -96,6 +96,7 @@ def _note_model_options(
     with recording(usage), private_randomness():
         model = task.build_model(config, sizes)
         task.batch_size(config)
+        task.kept_together(config)
     if not (task.reads.has_text and model.trunk.reads_tree):
         spares_the_parse = task.reads.has_text and config.text.layout == "sequence"
         usage.options -= {"text.nominals"} if spares_the_parse else {"text.layout", "text.nominals"}

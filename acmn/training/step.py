@@ -1,5 +1,9 @@
 """One optimisation step."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -21,7 +25,7 @@ class TrainStep:
     def __init__(self, model: Model, options: TrainOptions, distributed: Distributed) -> None:
         self.model = model.to(distributed.device)
         self.distributed = distributed
-        self._weights = [weight for weight in model.parameters() if weight.requires_grad]
+        self._weights: list[Tensor] = [weight for weight in model.parameters() if weight.requires_grad]
         is_large = sum(weight.numel() for weight in self._weights) >= MIN_WEIGHTS_FOR_BFLOAT16
         precision = choose_precision(options.precision, distributed.device) if is_large else options.precision
         self.autocast = torch.autocast(
@@ -33,16 +37,39 @@ class TrainStep:
         """Returns the loss. The processes have `batches` in all, so at an epoch's end one may have none."""
         if not self.model.training:
             self.model.train()
+        return self._take(batch, lr, progress, batches).detach()
+
+    def _take(self, batch: Batch | None, lr: float, progress: float, batches: int) -> Tensor:
         loss = torch.zeros(())
         if batch is not None:
             with self.autocast:
                 loss = self.model.loss(batch.to(self.distributed.device), progress)
             loss.backward()
         self.distributed.average_gradients(self._weights, batches)
+        self._update(lr)
+        return loss
+
+    def catch_up(self) -> None:
+        """Make any update that is still owed."""
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Steps are taken inside this."""
+        yield
+
+    def state_dict(self) -> dict[str, Any]:
+        """All that resuming needs, beside the model's weights."""
+        return {"optimizers": [optimizer.state_dict() for optimizer in self.optimizers]}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """The reverse."""
+        for optimizer, stored in zip(self.optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(stored)
+
+    def _update(self, lr: float) -> None:
         torch.nn.utils.clip_grad_norm_(self._weights, MAX_GRADIENT_NORM, foreach=True)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = lr
+                group["lr"] = lr * group.get("rate", 1)
             optimizer.step()
             optimizer.zero_grad()
-        return loss.detach()

@@ -7,7 +7,7 @@ from pathlib import Path
 from acmn.config import Config, read_stored, read_stored_settings
 from acmn.data import folds
 from acmn.data.formats import format_of
-from acmn.data.record import HELD_OUT, DataRecord
+from acmn.data.record import HELD_OUT, TRAIN, UNUSED, DataRecord
 from acmn.data.splits import DataSplits
 from acmn.errors import AcmnError, warn
 from acmn.evaluation.results import assess, over_folds, overlap, with_left_out
@@ -168,9 +168,9 @@ def _check_every_fold(config: Config, run: RunFolder, count: int, distributed: D
 
 
 def _announce(splits: DataSplits, record: DataRecord, left_out: dict[str, int]) -> None:
-    fraction = splits.config.data.fraction
+    used, unused = (len(splits.cut[side].pictures) for side in (TRAIN, UNUSED))
     size = f"{len(splits.train.examples):,} examples about {len(splits.train.pictures):,} images"
-    share = f" ({fraction:.0%} of the images, with all their questions)" if fraction < 1 else ""
+    share = f" ({used / (used + unused):.0%} of the images, by data.fraction)" if unused else ""
     print(f"Training on {size}{share}", file=sys.stderr)
     for what, count in left_out.items():
         print(f"Left out {count:,} {what}", file=sys.stderr)

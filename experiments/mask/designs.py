@@ -6,13 +6,14 @@ import torch
 from torch import Tensor
 
 from acmn.build.tree import Ablation, build_find_relate
+from acmn.model.batch import Forest
 from acmn.model.tree.causal import CausalFindAndRelate
 from acmn.model.tree.find_relate import HyperWeights
 from acmn.model.tree.level import Level
 from acmn.model.tree.node import Attended, Messages
 from acmn.registry import ABLATIONS
 
-HARD_PENALTY = 4.0
+HARD_PENALTY = 16.0
 
 
 class Remembering(CausalFindAndRelate):
@@ -26,8 +27,8 @@ class Remembering(CausalFindAndRelate):
 class Hard(Remembering):
     """It remembers, and no word can lift it."""
 
-    def write_weights(self, w: Tensor) -> HyperWeights:
-        weights = super().write_weights(w)
+    def write_weights(self, w: Tensor, forest: Forest) -> HyperWeights:
+        weights = super().write_weights(w, forest)
         return weights._replace(mask_penalty=torch.full_like(weights.mask_penalty, HARD_PENALTY))
 
 

@@ -2,7 +2,7 @@ description: The default variant on pixels, without presence
 program: acmn
 method: grid
 metric: {name: validation/accuracy, goal: maximize}
-command: ["${env}", "${program}", train, sort-of-clevr, --train.epochs=1, --model.maps=free, --data.paraphrases=0, "${args}"]
+command: ["${env}", "${program}", train, experiments/sweeps/bases/one-epoch.yaml, "${args}"]
 parameters:
   train.seed: {values: [0, 1, 2]}
   model.ablation: {values: [none, no-presence]}

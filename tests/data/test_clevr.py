@@ -76,6 +76,12 @@ def test_a_share_of_the_data_is_the_same_images_each_time_and_none_that_validate
     assert len(images(held_out)) == 20 and not images(held_out) & images(whole)
 
 
+def test_an_open_fraction_keeps_enough_questions_and_a_given_one_is_never_capped(clevr, monkeypatch):
+    monkeypatch.setattr("acmn.data.splits.ENOUGH_QUESTIONS", 700)
+    enough, whole = (DataSplits(config_of(clevr, **{"data.fraction": own})).train for own in (None, 1))
+    assert 650 < len(enough.examples) < 750 and len(whole.pictures) == 480
+
+
 def test_places_agree_with_the_official_relationships(clevr_sample):
     for scene in json.loads((clevr_sample / "scenes" / "CLEVR_train_scenes.json").read_text())["scenes"]:
         places = scene_regions(scene)[:, 1:3]

@@ -25,3 +25,14 @@ def test_an_infinite_feature_is_named_before_it_reaches_the_model():
     images[2, 1, 3] = np.inf
     with pytest.raises(AcmnError, match=r"made-up, row 1: .* infinite"):
         dataset_of([TREE], [0, 0, 0], [0, 2, 1], images).batch(np.arange(3))
+
+
+@given(st.integers(1, 8), st.integers(0, 99))
+def test_an_images_questions_can_be_spread_in_groups(size, seed):
+    pictures = np.repeat(np.arange(50), 4 * size)
+    dataset = dataset_of([TREE], [0] * len(pictures), pictures, np.zeros((50, 2, 4), np.float32))
+    dataset.kept_together = size
+    order = np.concatenate(dataset.plan(7, np.random.default_rng(seed)))
+    groups = pictures[order].reshape(-1, size)
+    assert sorted(order) == list(range(len(pictures))) and (groups == groups[:, :1]).all()
+    assert np.count_nonzero(np.diff(groups[:, 0])) > 150

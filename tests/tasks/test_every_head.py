@@ -119,6 +119,7 @@ def test_two_processes_take_the_step_that_one_takes_on_both_batches(accelerate, 
     settings = {"data.path": clevr, "train.max_steps": 2, "train.binding": 0, "train.optimizer": "adamw"}
     settings |= {"wandb.mode": "disabled", "data.fraction": 0.1, "train.device": "cpu"}
     settings |= {"model.maps": "free"}  # With causal ones, each process drops other words.
+    settings |= {"train.overlap": False, "train.curriculum": 0}
     halves = options(settings | {"train.batch_size": 20})
     launch(*accelerate, "-m", "acmn", "train", "clevr-scenes", "--out", tmp_path / "two", *halves)
     train(tmp_path / "one", "clevr-scenes", settings | {"train.batch_size": 40})

@@ -2,7 +2,9 @@ import pytest
 import torch
 
 from acmn.options import TrainOptions
+from acmn.training.distributed import Distributed
 from acmn.training.optimizers import build_optimizers, lr_schedule, orthogonalise
+from acmn.training.step import TrainStep
 
 
 @pytest.mark.parametrize("shape", [(16, 64), (64, 16)])
@@ -23,3 +25,16 @@ def test_every_step_of_a_schedule_learns(steps):
 def test_a_model_too_thin_for_muon_trains_all_the_same():
     (optimizer,) = build_optimizers(torch.nn.Linear(4, 4), TrainOptions())
     assert sum(len(group["params"]) for group in optimizer.param_groups) == 2
+
+
+@pytest.mark.parametrize("optimizer", ["muon", "adamw"])
+def test_the_vector_rate_moves_a_bias_and_no_matrix(optimizer):
+    moves = []
+    for rate in (1, 3):
+        layer = torch.nn.Linear(8, 8)
+        for weight in layer.parameters():
+            weight.data.zero_()
+            weight.grad = torch.ones_like(weight)
+        TrainStep(layer, TrainOptions(optimizer=optimizer, vector_rate=rate), Distributed("cpu"))._update(0.1)
+        moves.append((layer.weight.data, layer.bias.data / rate))
+    torch.testing.assert_close(*moves)

@@ -80,6 +80,11 @@ class FewShot(Predictor):
         """One episode."""
         return config.episodes.ways * (config.episodes.shots + config.episodes.queries)
 
+    @staticmethod
+    def kept_together(config: Config) -> int | None:
+        """An episode is drawn by class."""
+        return None
+
     def teach(self, support: Split | Path | str) -> None:
         """Choose from now on among these classes: a folder with a folder of images for each."""
         split = support if isinstance(support, Split) else read_support(Path(support))

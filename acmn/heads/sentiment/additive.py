@@ -121,7 +121,7 @@ def _word_shares(batch: Batch, centre: Tensor) -> Tensor:
 def _sum_subtrees(own: Tensor, batch: Batch, cells: Cells) -> Tensor:
     """nodes labels -> the same, each with its descendants' added, but for those that are silenced"""
     sums = [own[:0]]
-    for level in levels_of(batch.forest, cells, batch.edits):
+    for level in levels_of(batch.forest, own, cells, batch.edits):
         sums.append(own[level.rows] + level.sum_children(sums[-1]))
     return torch.cat(sums)
 

@@ -116,17 +116,20 @@ class TextEncoder(nn.Module):
         self.width = self.lstm.width
         self.norm = nn.LayerNorm(self.width)
 
-    def describe(self, embedded: Tensor, texts: Texts, forest: Forest) -> Tensor | None:
-        """texts words width -> nodes width, for an encoder that keeps some words out of w"""
-        return None
+
+class NodeWords(NamedTuple):
+    """What a tree's nodes make of their words."""
+
+    w: Tensor  # nodes width
+    descriptions: Tensor | None = None  # nodes width, from an encoder that keeps some words out of w
 
 
 class WordEncoder(TextEncoder):
     """The paper's w: the Bi-LSTM's output at each node's word."""
 
-    def forward(self, embedded: Tensor, texts: Texts, forest: Forest) -> Tensor:
-        """texts words width -> nodes width"""
-        return self.norm(at_nodes(self.lstm(embedded, texts), forest))
+    def forward(self, embedded: Tensor, texts: Texts, forest: Forest) -> NodeWords:
+        """embedded: texts words width"""
+        return NodeWords(self.norm(at_nodes(self.lstm(embedded, texts), forest)))
 
 
 class PhraseEncoder(TextEncoder):
@@ -138,9 +141,9 @@ class PhraseEncoder(TextEncoder):
         self.relation = nn.Embedding(len(RELATIONS), self.width)
         nn.init.normal_(self.relation.weight, std=0.1)
 
-    def forward(self, embedded: Tensor, texts: Texts, forest: Forest) -> Tensor:
-        """texts words width -> nodes width"""
-        return self.combine(embedded, sum_phrases(embedded, texts, forest), texts, forest)
+    def forward(self, embedded: Tensor, texts: Texts, forest: Forest) -> NodeWords:
+        """embedded: texts words width"""
+        return NodeWords(self.combine(embedded, sum_phrases(embedded, texts, forest), texts, forest))
 
     def combine(self, embedded: Tensor, phrases: Tensor, texts: Texts, forest: Forest) -> Tensor:
         """texts words width, nodes width -> nodes width"""
@@ -155,28 +158,22 @@ class SkeletonEncoder(PhraseEncoder):
         super().__init__(embedding, hidden_width)
         self.blank = nn.Parameter(torch.randn(embedding.width))
 
-    def forward(self, embedded: Tensor, texts: Texts, forest: Forest) -> Tensor:
-        """texts words width -> nodes width"""
-        assert texts.roles is not None and forest.role is not None
-        roles = texts.roles[..., None]
-        describes = (roles == WordRole.DESCRIBES) | (roles == WordRole.DENIES)
-        skeleton = torch.where(describes, self.blank.to(embedded.dtype), embedded)
-        if self.training:  # An unknown word will be blank in the same way.
-            is_dropped = torch.rand_like(embedded[..., :1]) < MINOR_WORD_DROPOUT
-            skeleton = skeleton.masked_fill(is_dropped & (roles == WordRole.MINOR), 0)
-        phrases = sum_phrases(embedded * ~describes, texts, forest)
-        # In "is the cube matte or shiny", these words also say what is asked of the subject.
-        asked = (
-            sum_phrases(embedded * describes, texts, forest) * (forest.role == NodeRole.PREDICATES)[:, None]
-        )
-        return self.combine(skeleton, phrases + 2 * asked, texts, forest)
-
-    def describe(self, embedded: Tensor, texts: Texts, forest: Forest) -> Tensor:
+    def forward(self, embedded: Tensor, texts: Texts, forest: Forest) -> NodeWords:
+        """embedded: texts words width"""
         assert texts.roles is not None
-        kinds = [
-            embedded * (texts.roles == role)[..., None] for role in (WordRole.DESCRIBES, WordRole.DENIES)
-        ]
-        return sum_phrases(torch.cat(kinds, -1), texts, forest)
+        is_hidden = (texts.roles == WordRole.DESCRIBES) | (texts.roles == WordRole.DENIES)
+        is_shown = ~is_hidden
+        if self.training:  # An unknown word will be blank in the same way.
+            is_dropped = torch.rand_like(embedded[..., 0]) < MINOR_WORD_DROPOUT
+            is_shown = is_shown & ~(is_dropped & (texts.roles == WordRole.MINOR))
+        skeleton = embedded * is_shown[..., None] + self.blank.to(embedded.dtype) * is_hidden[..., None]
+
+        by_role = _sum_by_group(embedded, texts.roles, len(WordRole), texts, forest)
+        structural, describing, minor, denying = by_role.unbind(1)
+        # In "is the cube matte or shiny", these words also say what is asked of the subject.
+        asked = (describing + denying) * forest.has_role(NodeRole.PREDICATES)
+        w = self.combine(skeleton, structural + minor + 2 * asked, texts, forest)
+        return NodeWords(w, torch.cat([describing, denying], -1))
 
 
 class Question(NamedTuple):
@@ -213,10 +210,20 @@ class QuestionEncoder(TextEncoder):
 
 def sum_phrases(embedded: Tensor, texts: Texts, forest: Forest) -> Tensor:
     """texts words width -> nodes width: the sum over each node's word and those pruned into it"""
+    return _sum_by_group(embedded, torch.zeros_like(texts.owners), 1, texts, forest)[:, 0]
+
+
+def _sum_by_group(embedded: Tensor, group: Tensor, groups: int, texts: Texts, forest: Forest) -> Tensor:
+    """texts words width, texts words -> nodes groups width: `sum_phrases`, with each group's words apart"""
     count, longest = texts.owners.shape
     owners = texts.owners + longest * torch.arange(count, device=embedded.device)[:, None]
+    # The sums have a row for each node's word, and row 0 for the padding.
+    is_node = owners.new_zeros(count * longest).index_fill_(0, forest.word, 1)
+    row = is_node.cumsum(0) * is_node
     words = rearrange(embedded, "texts words width -> (texts words) width")
-    return torch.zeros_like(words).index_add_(0, owners.flatten(), words).index_select(0, forest.word)
+    sums = words.new_zeros((len(forest.word) + 1) * groups, words.shape[1])
+    sums = sums.index_add_(0, (row[owners] * groups + group).flatten(), words)
+    return sums.unflatten(0, (len(forest.word) + 1, groups)).index_select(0, row[forest.word])
 
 
 def at_nodes(per_word: Tensor, forest: Forest) -> Tensor:

@@ -5,12 +5,11 @@ that is from nothing but its child's map. A node with no object of its own canno
 """
 
 import torch
-from einops import reduce
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from acmn.model.batch import Link, NodeRole
-from acmn.model.tree.find_relate import MATCH_GAIN, Find, FindAndRelate
+from acmn.model.batch import Forest, Link, NodeRole
+from acmn.model.tree.find_relate import MATCH_GAIN, Find, FindAndRelate, HyperWeights
 from acmn.model.tree.level import Level
 from acmn.model.tree.node import Attended, Messages
 
@@ -44,28 +43,26 @@ class CausalFindAndRelate(FindAndRelate):
             self.control.weight[:cell_width] = 0
             self.control.bias[:cell_width] = 0
 
-    def forward(self, w: Tensor, mask: Tensor, children: Messages, level: Level) -> Attended:
-        weights = self.write_weights(w)
+    def write_weights(self, w: Tensor, forest: Forest) -> HyperWeights:
+        weights = super().write_weights(w, forest)
         query = weights.query
         threshold = weights.threshold + FIRST_THRESHOLD
-        if level.descriptions is not None:
-            described = self.described(level.descriptions)
-            query = query + described[:, :-1]
-            threshold = threshold + MATCH_GAIN * described[:, -1:]
-        query = query * level.has_role(NodeRole.FINDS, NodeRole.PREDICATES, NodeRole.LOCATES)
-        children = children._replace(
-            evidence=children.evidence * ~level.child_is(Link.ALTERNATIVE)[..., None]
-        )
-        return self.step(weights._replace(query=query, threshold=threshold), mask, children, level)
+        if forest.descriptions is not None:
+            described = MATCH_GAIN * self.described(forest.descriptions)
+            query = query + self.scale * described[:, :-1]
+            threshold = threshold + described[:, -1:]
+        query = query * forest.has_role(NodeRole.FINDS, NodeRole.PREDICATES, NodeRole.LOCATES)
+        return weights._replace(query=query, threshold=threshold)
+
+    def forward(self, w: Tensor, mask: Tensor, children: Messages, level: Level) -> Attended:
+        evidence = children.evidence * ~level.child_is(Link.ALTERNATIVE)[..., None]
+        return super().forward(w, mask, children._replace(evidence=evidence), level)
 
     def restrict(self, scores: Tensor, children: Messages, level: Level) -> Tensor:
         assert children.scores is not None
-        offered = _held_by(level.child_is(Link.ALTERNATIVE), children, level, without_any=0)
-        scores = _soft_maximum(scores, _logit(offered))
-
-        by_subject = _held_by(level.child_is(Link.SUBJECT), children, level, without_any=1)
-        by_any = _held_by(torch.ones_like(children.modifier_gate), children, level, without_any=1)
-        within = -_soft_maximum(-scores, -_logit(by_subject.minimum(by_any)))
+        by_alternative, by_subject, by_any = _held_by_children(children, level)
+        scores = _soft_maximum(scores, by_alternative)
+        within = -_soft_maximum(-scores, -by_subject.minimum(by_any))
         scores = torch.where(level.has_role(NodeRole.CHOOSES, NodeRole.PREDICATES), within, scores)
         scores = torch.where(level.has_role(NodeRole.SHOWS), level.sum_children(children.scores), scores)
         return scores.masked_fill(level.has_role(NodeRole.BLIND), EVERYTHING)
@@ -86,7 +83,7 @@ class CausalFindAndRelate(FindAndRelate):
             members=torch.where(level.is_set, scores.sigmoid(), peak_normalised),
             peak_normalised=peak_normalised,
             features=level.pool(reported),
-            place=reduce(level.positions * reported[:, None], "nodes xy cells -> nodes xy", "sum"),
+            place=(level.positions * reported[:, None]).sum(-1),
         )
 
     def count_of(self, attended: Attended, level: Level) -> Tensor:
@@ -102,13 +99,26 @@ class CausalFindAndRelate(FindAndRelate):
         return torch.cat([own, related * level.has_role(NodeRole.LOCATES)], -1)
 
 
-def _held_by(is_chosen: Tensor, children: Messages, level: Level, without_any: float) -> Tensor:
-    """children 1 -> nodes cells: how far any of the chosen children holds each cell"""
+def _held_by_children(children: Messages, level: Level) -> tuple[Tensor, ...]:
+    """Three of nodes cells: the logit that an alternative, the subject, and any child holds each cell.
+
+    With no such child, alternatives hold nothing, and the other two everything.
+    """
     assert children.scores is not None
-    is_chosen = is_chosen.to(children.scores.dtype)
+    is_in_group = level.children(_groups)
     members = torch.where(level.child_is_set, children.scores.sigmoid(), children.att_out)
-    held = level.sum_children(is_chosen * members)
-    return torch.where(level.sum_children(is_chosen) > 0, held.clamp(max=1), without_any)
+    held = level.sum_children(is_in_group * members[:, None])
+    is_empty = level.sum_children(is_in_group) == 0
+    is_empty[:, 0] = False
+    return _logit(held + is_empty).unbind(1)
+
+
+def _groups(w: Tensor, forest: Forest) -> Tensor:
+    """nodes 3 1: whether each is an alternative, a subject, and a child of any kind"""
+    assert forest.link is not None
+    is_child = torch.ones_like(forest.link, dtype=torch.bool)
+    groups = [forest.link == Link.ALTERNATIVE, forest.link == Link.SUBJECT, is_child]
+    return torch.stack(groups, 1)[..., None].to(w.dtype)
 
 
 # Torch's own `logaddexp` and `logit` overflow in the second derivatives that some remedies take.

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import torch
-from einops import rearrange, reduce
+from einops import rearrange
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from acmn.model.batch import Forest
 from acmn.model.tree.level import Level
 from acmn.model.tree.node import Attended, Attention, Messages
 
@@ -26,12 +27,13 @@ class HyperWeights(NamedTuple):
     query: Tensor  # width
     threshold: Tensor  # 1
     mask_penalty: Tensor  # 1
-    evidence_weights: Tensor  # channels
+    evidence_weights: Tensor  # channels 1
     similarity_weights: Tensor  # width: the respects in which a cell may be like the find
-    w1: Tensor  # the per-cell network's two layers, flattened
-    w2: Tensor
-    shortcut: Tensor
-    carry: Tensor  # channels + 1: the share of each channel, and of the node's own set, that goes on
+    w1: Tensor  # hidden inputs: the per-cell network's first layer
+    w2: Tensor  # outputs hidden
+    shortcut: Tensor  # outputs inputs
+    carry: Tensor  # channels 1: the share of each channel of the children's evidence that goes on
+    offer: Tensor  # channels 1: how strongly the node's own set goes on, which is in channel 0 alone
 
 
 class Find(NamedTuple):
@@ -70,7 +72,8 @@ class FindAndRelate(Attention):
             "w1": self.hidden_channels * inputs,
             "w2": outputs * self.hidden_channels,
             "shortcut": outputs * inputs,
-            "carry": self.evidence_channels + 1,
+            "carry": self.evidence_channels,
+            "offer": 1,
         }
         self.sizes = [sizes[name] for name in HyperWeights._fields]
         self.control = nn.Linear(word_width, sum(self.sizes))
@@ -79,22 +82,35 @@ class FindAndRelate(Attention):
 
     def forward(self, w: Tensor, mask: Tensor, children: Messages, level: Level) -> Attended:
         """w: nodes width, mask: nodes cells. h' is the find's features, its place and three counts."""
-        return self.step(self.write_weights(w), mask, children, level)
+        return self.step(level.own(self.write_weights), mask, children, level)
 
-    def write_weights(self, w: Tensor) -> HyperWeights:
-        """w: nodes width"""
-        return HyperWeights._make(self.control(w).split(self.sizes, -1))
+    def write_weights(self, w: Tensor, forest: Forest) -> HyperWeights:
+        """For all of the forest's nodes at once. w: nodes width"""
+        raw = HyperWeights._make(self.control(w).split(self.sizes, -1))
+        inputs = self.evidence_channels + self.own_inputs
+        offer = OFFER_GAIN * (raw.offer + 1).sigmoid()
+        return HyperWeights(
+            query=MATCH_GAIN * self.scale * raw.query,
+            threshold=raw.threshold,
+            mask_penalty=MASK_GAIN * F.softplus(raw.mask_penalty),
+            evidence_weights=raw.evidence_weights[..., None],
+            similarity_weights=self.scale * (1 + raw.similarity_weights),
+            w1=_as_matrices(LINEAR_GAIN * raw.w1, inputs),
+            w2=_as_matrices(HIDDEN_GAIN * raw.w2, self.hidden_channels),
+            shortcut=_as_matrices(LINEAR_GAIN * raw.shortcut, inputs),
+            carry=(raw.carry + 1).sigmoid()[..., None],
+            offer=F.pad(offer, (0, self.evidence_channels - 1))[..., None],
+        )
 
     def step(self, weights: HyperWeights, mask: Tensor, children: Messages, level: Level) -> Attended:
         """Find, relate and count, under the weights that the word wrote."""
-        query = weights.query * (MATCH_GAIN * self.scale)
         evidence = level.sum_children(children.evidence)
         # Relate never reads what the modifiers said, so their constraints have to show in the attention.
         non_modifier_evidence = level.sum_children(
             children.evidence * ~level.child_is_modifier[:, None, None]
         )
 
-        scores = self.restrict(self.find(weights, query, evidence, mask, level), children, level)
+        scores = self.restrict(self.find(weights, evidence, mask, level), children, level)
         found = self.gather(level.override_scores(scores), level)
         maps = self.relate(weights, found, non_modifier_evidence, mask, level)
         new_evidence, set_logits = maps.split([self.evidence_channels, 2 * self.counted_sets], 1)
@@ -104,20 +120,23 @@ class FindAndRelate(Attention):
         h_prime = torch.cat([found.features * level.is_noun_or_root, PLACE_GAIN * found.place, counts], -1)
         evidence_out = self.pass_on(weights, found, evidence, new_evidence)
         return Attended(
-            found.att_out, found.logits, h_prime, query, found.peak_normalised, evidence_out, found.scores
+            found.att_out,
+            found.logits,
+            h_prime,
+            weights.query,
+            found.peak_normalised,
+            evidence_out,
+            found.scores,
         )
 
-    def find(
-        self, weights: HyperWeights, query: Tensor, evidence: Tensor, mask: Tensor, level: Level
-    ) -> Tensor:
+    def find(self, weights: HyperWeights, evidence: Tensor, mask: Tensor, level: Level) -> Tensor:
         """s = q . v + b + e . evidence - softplus(p) (1 - mask)
 
         evidence: nodes channels cells -> nodes cells
         """
-        scores = level.match(query) + weights.threshold
-        weighted_evidence = weights.evidence_weights[..., None] * evidence
-        scores = scores + reduce(weighted_evidence, "nodes channels cells -> nodes cells", "sum")
-        return scores - MASK_GAIN * F.softplus(weights.mask_penalty) * (1 - mask)
+        scores = level.match(weights.query) + weights.threshold
+        scores = scores + (weights.evidence_weights * evidence).sum(1)
+        return scores - weights.mask_penalty * (1 - mask)
 
     def restrict(self, scores: Tensor, children: Messages, level: Level) -> Tensor:
         """nodes cells, unchanged: here any node may look anywhere."""
@@ -134,7 +153,7 @@ class FindAndRelate(Attention):
             members=scores.sigmoid(),
             peak_normalised=att_out / att_out.amax(-1, keepdim=True),
             features=level.pool(att_out),
-            place=reduce(level.positions * att_out[:, None], "nodes xy cells -> nodes xy", "sum"),
+            place=(level.positions * att_out[:, None]).sum(-1),
         )
 
     def relate(
@@ -147,16 +166,15 @@ class FindAndRelate(Attention):
         own = self.compare(weights, found, mask, level)
         # tanh keeps evidence from compounding from level to level.
         x = torch.cat([evidence.tanh(), own], 1)
-        hidden = torch.bmm(_as_matrices(weights.w1 * LINEAR_GAIN, x), x).relu()
-        shortcut = torch.bmm(_as_matrices(weights.shortcut * LINEAR_GAIN, x), x)
-        return torch.baddbmm(shortcut, _as_matrices(weights.w2 * HIDDEN_GAIN, hidden), hidden)
+        hidden = torch.bmm(weights.w1, x).relu()
+        return torch.baddbmm(torch.bmm(weights.shortcut, x), weights.w2, hidden)
 
     def compare(self, weights: HyperWeights, found: Find, mask: Tensor, level: Level) -> Tensor:
         """-> nodes own_inputs cells"""
         offsets = OFFSET_GAIN * (level.positions - found.place[..., None])
         distance = (offsets.square().sum(1, keepdim=True) + 0.01).sqrt()
-        respects = ((1 + weights.similarity_weights) * self.facets(found.features)) @ self.facets.weight
-        similarity = level.match(respects * self.scale)[:, None]
+        respects = (weights.similarity_weights * self.facets(found.features)) @ self.facets.weight
+        similarity = level.match(respects)[:, None]
         own = torch.stack([found.members, found.peak_normalised, 1 - mask, torch.ones_like(mask)], 1)
         return torch.cat([similarity, offsets, distance, own], 1)
 
@@ -169,14 +187,12 @@ class FindAndRelate(Attention):
         # From the start, a node counts within the sets that its children offer.
         counted = related.sigmoid() * (subject + evidence[:, : self.counted_sets] + 1).sigmoid()
         sets = torch.cat([found.members[:, None], counted], 1) * level.log_presence.exp()[:, None]
-        return reduce(sets, "nodes heads cells -> nodes heads", "sum")
+        return sets.sum(-1)
 
     def pass_on(self, weights: HyperWeights, found: Find, evidence: Tensor, new_evidence: Tensor) -> Tensor:
         """nodes channels cells: new evidence, a share of the children's, and in channel 0 the set."""
-        carry, offer = (weights.carry + 1).sigmoid()[..., None].split([self.evidence_channels, 1], 1)
-        offered = offer * OFFER_GAIN * (found.members[:, None] - 1)
-        return new_evidence + carry * evidence + F.pad(offered, (0, 0, 0, self.evidence_channels - 1))
+        return new_evidence + weights.carry * evidence + weights.offer * (found.members[:, None] - 1)
 
 
-def _as_matrices(weights: Tensor, inputs: Tensor) -> Tensor:
-    return rearrange(weights, "nodes (outputs inputs) -> nodes outputs inputs", inputs=inputs.shape[1])
+def _as_matrices(weights: Tensor, inputs: int) -> Tensor:
+    return rearrange(weights, "nodes (outputs inputs) -> nodes outputs inputs", inputs=inputs)

@@ -44,7 +44,7 @@ class GroundedFindAndRelate(FindAndRelate):
         """h' also says how well the find, the best cell and the whole image match."""
         matches = matches_of(level)
         gains = self.first_gains + CORRECTION_GAIN * self.gains(w)
-        weights = self.write_weights(w)
+        weights = level.own(self.write_weights)
         start = einsum(gains, matches, "nodes matches, nodes matches cells -> nodes cells")
         attended = self.step(weights._replace(threshold=weights.threshold + start), mask, children, level)
 

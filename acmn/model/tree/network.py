@@ -48,13 +48,13 @@ class TreeNetwork(Trunk):
 
     def reason(self, batch: Batch, encoded: Encoded) -> Reading:
         """Encode each node's word, and run the module up the trees."""
-        words = self.word_encoder(encoded.embedded, batch.texts, batch.forest)
+        words, descriptions = self.word_encoder(encoded.embedded, batch.texts, batch.forest)
         # Mixed precision is for the encoders: bfloat16 is too coarse for positions and counts.
         cells = encoded.cells
         exact = cells.positions.dtype
         cells = cells._replace(features=cells.features.to(exact), log_presence=cells.log_presence.to(exact))
-        descriptions = self.word_encoder.describe(encoded.embedded.to(exact), batch.texts, batch.forest)
-        batch = batch._replace(forest=batch.forest._replace(descriptions=descriptions))
+        if descriptions is not None:
+            batch = batch._replace(forest=batch.forest._replace(descriptions=descriptions.to(exact)))
         with torch.autocast(words.device.type, enabled=False):
             return self.bottom_up(batch, words.to(exact), cells)
 
@@ -69,7 +69,7 @@ class TreeNetwork(Trunk):
         sizes = list(forest.sizes)
         modifier_gates = self.masking(words, forest.kind).split(sizes)
         predicate_gates = self.gate(words, forest.kind).split(sizes)
-        levels = levels_of(forest, cells, batch.edits)
+        levels = levels_of(forest, words, cells, batch.edits)
 
         children = self._no_children(cells)
         trace = []
