@@ -19,6 +19,7 @@ from acmn.training.auto import resolve_input, resolve_sizes
 from acmn.training.distributed import Distributed
 from acmn.training.overlap import OverlappedStep
 from acmn.training.step import TrainStep
+from acmn.utils.files import cache_dir
 from acmn.utils.tensors import load_tensors, save_tensors
 from parsers import load_parser
 from tests import samples
@@ -122,7 +123,7 @@ def recipe(small_clevr, table, mvsa, resnet, models, open_input, tmp_path_factor
 
 @cache
 def parser():
-    return load_parser()
+    return load_parser(cache_dir=cache_dir())
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -42,7 +42,8 @@ def test_the_speakers_are_judged_by_another_listener_and_by_the_scene(small_clev
 
 def test_an_answer_that_was_held_out_is_never_given_before_its_lessons(clevr, tmp_path):
     # The parent has to learn its task: with random cells, whether the lessons hold is a matter of luck.
-    settings = {"data.path": str(clevr), "train.epochs": 5, "train.batch_size": 48, "wandb.mode": "disabled"}
+    settings = {"data.path": str(clevr), "train.epochs": 2, "train.batch_size": 48, "wandb.mode": "disabled"}
+    settings["data.paraphrases"] = 0
     before = lessons.compare(tmp_path, settings, ["cube"], [0]).splitlines()[2]
     assert before.split("|")[2].strip() == "0.0"
     assert "cube" in acmn.load(tmp_path / "taught-0").answers

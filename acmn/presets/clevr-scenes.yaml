@@ -7,9 +7,8 @@ train:
   epochs: null
   batch_size: 192
   binding: 1.0
-  validate_every: 300
   curriculum: 0.2
-  # At 5, with train.lr 0.004, it can stay blind.
-  vector_rate: 3
+  # At higher rates, it can stay blind.
+  vector_rate: 2
   warm_up: 0.05
   overlap: true
