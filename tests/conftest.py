@@ -15,6 +15,14 @@ os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a trained run go to one worker, and so do the rest of each file."""
+    for item in items:
+        shared = (name for name in ("run_of", "scene_run") if name in item.fixturenames)
+        item.add_marker(pytest.mark.xdist_group(next(shared, item.path.stem)))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

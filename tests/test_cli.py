@@ -29,19 +29,16 @@ def test_help_imports_no_torch():
     assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
 
 
-def test_opening_a_run_imports_no_library_that_it_may_not_need(pixel_run):
-    probe = "import sys, acmn; acmn.load(sys.argv[1]); print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", probe, pixel_run], text=True).split()
-    assert not {"stanza", "transformers", "wandb", "accelerate", "matplotlib"} & set(modules)
-
-
-def test_a_question_that_has_to_be_parsed_does_not_import_transformers_and_leaves_it_importable():
+def test_opening_and_asking_a_run_import_no_library_that_it_may_not_need(pixel_run):
     probe = (
-        "import sys, importlib.util, parsers; list(parsers.load_parser().parse(['a cube'])); "
-        "assert 'stanza' in sys.modules and 'transformers' not in sys.modules; "
+        "import sys, acmn, importlib.util; run = acmn.load(sys.argv[1]); print(*sys.modules); "
+        "run.ask(sys.argv[1] + '/sample.png', 'Has nobody asked this?'); print(*sys.modules); "
         "assert importlib.util.find_spec('transformers')"
     )
-    assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
+    printed = subprocess.check_output([sys.executable, "-c", probe, pixel_run], text=True)
+    opened, asked = (set(line.split()) for line in printed.splitlines())
+    assert "stanza" in asked - opened
+    assert not {"transformers", "wandb", "accelerate", "matplotlib"} & asked
 
 
 def test_training_ends_with_scores_and_a_command_that_works(command, tmp_path, monkeypatch):

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from acmn.config import read_stored, resolve
 from acmn.data.example import Example, Split
 from acmn.data.splits import DataSplits
 from acmn.utils.files import read_json
-from experiments import batching, benchmark, lessons, options, priors, scale, sentiment, speakers
+from experiments import batching, benchmark, lessons, options, priors, scale, sentiment, speakers, versus
 from tests.samples import write_vqa
 from tests.support import result_of
 
@@ -94,3 +95,17 @@ def test_data_is_repeated_to_any_size_with_images_of_its_own(small_clevr, tmp_pa
         whole = DataSplits(resolve(preset, {"data.path": str(out)})).whole
         assert len(whole.examples) == 200 and len({file.resolve(strict=True) for file in whole.pictures}) > 24
         assert len({example.text for example in whole.examples}) >= 16
+
+
+def test_a_commit_is_timed_on_its_own_code(tmp_path):
+    if not (versus.PROJECT / ".git").exists():
+        pytest.skip("needs the project's history")
+    source = versus.check_out("HEAD", tmp_path / "source")
+    result = {"metrics": {"accuracy": 0.25}, "train_seconds": 7}
+    (source / "acmn" / "__init__.py").write_text("")
+    (source / "acmn" / "__main__.py").write_text(
+        "import os, sys, pathlib\nassert not os.listdir(os.environ['ACMN_CACHE'])\n"
+        f"pathlib.Path(sys.argv[-1], 'result.json').write_text({json.dumps(result)!r})"
+    )
+    measured = versus.measure(source, tmp_path, [])
+    assert (measured["accuracy"], measured["Training"]) == (25, 7)

@@ -1,4 +1,4 @@
-# A third of the default run, so that differences have not yet closed.
+# A short default run, so that differences have not yet closed.
 preset: sort-of-clevr
 data: {paraphrases: 0}
 model: {maps: free, embedding: 48, lstm: 48, classifier: 256}
