@@ -1,6 +1,6 @@
 # Each model's changes to the clevr-scenes preset.
 acmn: {}
-# These two are tuned for the time to 95%.
+# These two aim at 95% in the least time.
 acmn-short:
   data.fraction: 0.1
   data.paraphrases: 0

@@ -19,6 +19,8 @@ from experiments.measuring import arguments_of, percent
 SCENES = {"train": 4000, "val": 1000}
 DESIGNS = ("no-mask", "none", "remembering-mask", "hard-mask")
 SETTINGS = {"data.paraphrases": 0, "train.epochs": 10, "wandb.mode": "disabled"}
+SETTINGS |= {"model.classifier": 256, "train.curriculum": 0, "train.vector_rate": 1, "train.warm_up": 0.03}
+SETTINGS |= {"train.overlap": False, "train.validate_every": 300}
 
 
 def measure(design: str, seed: int, out: Path) -> list[float]:
