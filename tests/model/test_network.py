@@ -145,7 +145,9 @@ def test_a_cuda_step_equals_the_cpu_and_never_makes_the_host_wait(variant, input
         ("question-only", 6, 0.2, 0.45),
     ],
 )
-def test_every_model_clears_its_floor_on_a_tiny_relational_task(variant, epochs, floor, ceiling, clevr, tmp_path):
+def test_every_model_clears_its_floor_on_a_tiny_relational_task(
+    variant, epochs, floor, ceiling, clevr, tmp_path
+):
     settings = {"data.path": clevr, "model.variant": variant, "train.epochs": epochs, "train.batch_size": 96}
     settings |= {"data.paraphrases": 0, "train.curriculum": 0, "train.vector_rate": 1, "train.overlap": False}
     widths = {

@@ -71,7 +71,9 @@ def launch(*arguments):
     return done.stdout
 
 
-def test_two_processes_train_every_head_and_give_the_score_of_one(settings_of, small_clevr, command, tmp_path):
+def test_two_processes_train_every_head_and_give_the_score_of_one(
+    settings_of, small_clevr, command, tmp_path
+):
     jobs = {name: settings_of(name) for name in ("table", "se-mlnn", "refer", "speak", "few-shot")}
     for name in ("refer", "speak"):
         jobs[name] = jobs[name][0], jobs[name][1] | {"data.path": small_clevr, "train.batch_size": 8}
