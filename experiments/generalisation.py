@@ -24,10 +24,20 @@ from acmn.utils.files import write_text
 from experiments.measuring import arguments_of, percent
 
 FOLDS = 2
+# The preset's quicker training does worse on new compositions.
+THOROUGH = {
+    "data.fraction": 1,
+    "model.classifier": 256,
+    "train.curriculum": 0,
+    "train.vector_rate": 1,
+    "train.warm_up": 0.03,
+    "train.overlap": False,
+    "train.validate_every": 300,
+}
 MODELS: dict[str, dict[str, Any]] = {
-    "acmn": {},
-    "chain": {"text.layout": "chain"},
-    "paper": {"model.variant": "paper"},
+    "acmn": THOROUGH,
+    "chain": THOROUGH | {"text.layout": "chain"},
+    "paper": THOROUGH | {"model.variant": "paper"},
     "mac": yaml.safe_load(Path(__file__).with_name("benchmark.yaml").read_text())["mac"],
 }
 
