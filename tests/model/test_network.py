@@ -135,21 +135,20 @@ def test_a_cuda_step_equals_the_cpu_and_never_makes_the_host_wait(variant, input
 
 
 @pytest.mark.parametrize(
-    ("variant", "epochs", "floor", "ceiling"),
+    ("variant", "floor", "ceiling"),
     [
-        ("paper", 10, 0.7, 1),
-        ("relation-network", 14, 0.9, 1),
-        ("film", 14, 0.9, 1),
-        ("mac", 14, 0.75, 1),
-        ("cnn-lstm", 14, 0.45, 1),
-        ("question-only", 6, 0.2, 0.45),
+        ("paper", 0.7, 1),
+        ("relation-network", 0.9, 1),
+        ("film", 0.9, 1),
+        ("mac", 0.75, 1),
+        ("cnn-lstm", 0.45, 1),
+        ("question-only", 0.2, 0.45),
     ],
 )
-def test_every_model_clears_its_floor_on_a_tiny_relational_task(
-    variant, epochs, floor, ceiling, clevr, tmp_path
-):
-    settings = {"data.path": clevr, "model.variant": variant, "train.epochs": epochs, "train.batch_size": 96}
-    settings |= {"data.paraphrases": 0, "train.curriculum": 0, "train.vector_rate": 1, "train.overlap": False}
+def test_every_model_clears_its_floor_on_a_tiny_relational_task(variant, floor, ceiling, clevr, tmp_path):
+    settings = {"data.path": clevr, "model.variant": variant, "train.epochs": 18, "train.batch_size": 96}
+    # The preset's schedule suits the tree, and at this rate it keeps the baselines on their plateau.
+    settings |= {"train.curriculum": 0, "train.vector_rate": 1, "train.warm_up": 0.03, "train.overlap": False}
     widths = {
         f"model.{width}": 32 for width in ("embedding", "lstm", "cell", "fusion", "state", "classifier")
     }

@@ -95,7 +95,6 @@ def test_a_run_is_taught_a_new_answer_and_keeps_the_old(clevr, command, tmp_path
         "train.epochs": 2,
         "train.batch_size": 48,
         "data.without_answers": "cylinder",
-        "data.paraphrases": 0,
     }
     run = train(tmp_path / "run", "clevr-scenes", settings)
     rows = []

@@ -82,7 +82,7 @@ def test_another_number_of_processes_trains_the_share_that_is_left(scale, tmp_pa
 
 
 def test_a_killed_process_carries_on_with_the_same_command(tmp_path):
-    settings = TINY | {"train.epochs": 4, "wandb.mode": "disabled"}
+    settings = TINY | {"train.epochs": 8, "wandb.mode": "disabled"}
     command = [sys.executable, "-m", "acmn", "train", "--out", tmp_path / "killed", *options(settings)]
     with subprocess.Popen(command) as process:
         while not (tmp_path / "killed" / "last.pt").exists() and process.poll() is None:
